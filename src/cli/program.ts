@@ -4,6 +4,7 @@ import { action } from './action';
 import { registerClientCommands } from './commands';
 import { checkMode, withHostFlags, type HostFlags } from './host-flags';
 import { withGoSpellings } from './go-spellings';
+import { refuseMistypedCommand } from './mistyped-command';
 
 const USAGE_EXIT_CODE = 2;
 
@@ -40,6 +41,7 @@ export function buildProgram(): Command {
 async function runHost(program: Command, prompt: string[], flags: HostFlags): Promise<void> {
   checkMode(program, prompt, flags);
   if (prompt.length === 0) return (await import('../daemon/serve.js')).serve(flags);
+  refuseMistypedCommand(program, prompt[0]!, flags);
   return (await import('../daemon/one-shot.js')).runOneShot(prompt.join(' '), flags);
 }
 
