@@ -4,6 +4,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../../libs/sdk';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures';
+import { LastWords } from './last-words';
 import { readLines } from './read-lines';
 import type { Launch } from './server-settings';
 
@@ -24,6 +25,11 @@ function killOnExit(kill: () => void): () => void {
   };
 }
 
+function spawnFailure(error: NodeJS.ErrnoException, command: string): string {
+  if (error.code !== 'ENOENT') return messageOf(error);
+  return `the command "${command}" was not found (ENOENT). Install it, or give its full path in mcp.json.`;
+}
+
 /**
  * MCP over a child's stdin and stdout. The SDK's own transport copies its whole buffer for each
  * chunk, adds variables of its own, and leaves behind whatever a launcher such as `npx` started.
@@ -37,7 +43,7 @@ export class ChildTransport implements Transport {
   private child?: ChildProcessWithoutNullStreams;
   private ended?: Promise<void>;
   private stopping = false;
-  private lastWords?: string;
+  private readonly lastWords = new LastWords();
 
   constructor(
     private readonly launch: Launch,
@@ -53,13 +59,13 @@ export class ChildTransport implements Transport {
     this.ended = new Promise((resolve) => {
       child.once('close', (code, signal) => {
         forget();
-        const said = this.lastWords ? ` after printing: ${this.lastWords}` : '';
+        const said = this.lastWords.text ? ` after printing: ${this.lastWords.text}` : '';
         this.endReason ??= `its process ended with ${signal ?? `exit code ${code}`}${said}`;
         this.onclose?.();
         resolve();
       });
     });
-    child.on('error', (error) => (this.endReason ??= messageOf(error)));
+    child.on('error', (error) => (this.endReason ??= spawnFailure(error, command)));
     await once(child, 'spawn');
     this.listenTo(child);
   }
@@ -100,7 +106,10 @@ export class ChildTransport implements Transport {
     });
     readLines(child.stderr, {
       maxBytes: MAX_LOG_LINE_BYTES,
-      onLine: (line) => this.log((this.lastWords = line)),
+      onLine: (line) => {
+        this.lastWords.hear(line);
+        this.log(line);
+      },
       // Not its start either: a secret that is cut in two would not be recognized.
       onTooLong: () => this.log(`(a line of more than ${MAX_LOG_LINE_BYTES} bytes is left out)`),
     });

@@ -144,7 +144,15 @@ it("gives a child the host's secrets only by name", async () => {
 });
 
 it.each([
-  [{ command: 'no-such-mcp-server' }, /ENOENT/],
+  [{ command: 'no-such-mcp-server' }, /the command "no-such-mcp-server" was not found/],
+  [{ args: ['-e', 'require("no-such-package")'] }, /printing: Error: Cannot find module 'no-such/],
+  [
+    {
+      command: 'sh',
+      args: ['-c', 'echo "Error: unknown flag\nUsage: server [flags]" >&2; exit 1'],
+    },
+    /printing: Error: unknown flag … Usage: server \[flags\]$/,
+  ],
   [{ command: 'sh', args: ['-c', 'echo no kubeconfig >&2; exit 7'] }, /exit code 7.*no kubeconfig/],
 ])('says why a server cannot start, as a certain failure: %j', async (overrides, cause) => {
   const verdict = await verdictOn(scale(stdio(overrides)));
