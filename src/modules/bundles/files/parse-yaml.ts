@@ -26,6 +26,15 @@ const PASTED: readonly (readonly [sign: RegExp, cause: string])[] = [
   [/(^ *|:)\u00a0/, 'this line has a no-break space where a plain one belongs'],
 ];
 
+/** The parser's words for a glob, a cron line or a sentence that needed quotes. */
+const UNQUOTED: readonly (readonly [sign: RegExp, cause: string])[] = [
+  [/^(Alias cannot be|Unexpected alias)/, 'a value that starts with "*" must be in quotes'],
+  [
+    /^Nested mappings are not allowed/,
+    'a value that holds ": " must be in quotes, or the next line is indented too far',
+  ],
+];
+
 class YamlFault extends Error {
   constructor(
     message: string,
@@ -63,6 +72,7 @@ export function parseYaml(
       const line = text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? '';
       const reason =
         PASTED.find(([sign]) => sign.test(line))?.[1] ??
+        (isJson ? undefined : UNQUOTED.find(([sign]) => sign.test(error.message))?.[1]) ??
         error.message.replace(/^(Unresolved plain scalar).*/s, 'unquoted text');
       throw new YamlFault(`is not valid ${isJson ? 'JSON' : 'YAML'}: ${reason}.`, error.pos[0]);
     }

@@ -123,7 +123,9 @@ export class SpecialistFiles {
     if (!/\.(json|ya?ml)$/i.test(path)) return refuse('must name a .json, .yaml or .yml file.');
 
     if (!this.schemas.has(file)) {
-      if (!this.files.stat(file)) return refuse(`names ${file}, which does not exist.`);
+      if (!this.files.stat(file)) {
+        return refuse(`names ${file}, which does not exist. The path is relative to this file.`);
+      }
       const document = this.files.document(file, this.findings);
       this.schemas.set(file, document && toOutputSchema(document, this.findings));
     }
