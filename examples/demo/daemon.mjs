@@ -1,5 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
@@ -7,6 +8,16 @@ import { promisify } from 'node:util';
 
 export const MAST = fileURLToPath(new URL('../../dist/src/main.js', import.meta.url));
 export const WORKLOAD = fileURLToPath(new URL('../workloads/k8s-triage', import.meta.url));
+
+/** The demo may approve by itself, so it never takes the example's mcp.json, which may be edited. */
+function copyOntoSimulatedCluster(target) {
+  for (const part of ['workload.yaml', 'specialists', 'schemas']) {
+    cpSync(join(WORKLOAD, part), join(target, part), { recursive: true });
+  }
+  const args = [join(WORKLOAD, 'simulated/server.mjs')];
+  const servers = { kubernetes: { transport: 'stdio', command: process.execPath, args } };
+  writeFileSync(join(target, 'mcp.json'), JSON.stringify({ version: 1, servers }));
+}
 
 /** The real `mast` on the k8s-triage example, keeping its store and its cluster in `folder`. */
 export class DemoDaemon {
@@ -16,6 +27,7 @@ export class DemoDaemon {
   #options;
 
   constructor(folder) {
+    copyOntoSimulatedCluster(folder);
     this.clusterFile = join(folder, 'cluster.json');
     // Settings for a real deployment must not reach the demo.
     const inherited = Object.entries(process.env).filter(([name]) => !/^(MAST|OTEL)_/.test(name));
@@ -34,7 +46,7 @@ export class DemoDaemon {
   /** Listens on free ports, so it cannot clash with a daemon that is already running. */
   async start() {
     const flags = [
-      `--workload=${WORKLOAD}`,
+      '--workload=.',
       '--model=scripted',
       '--listen=127.0.0.1:0',
       '--attach-listen=127.0.0.1:0',
