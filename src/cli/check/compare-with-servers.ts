@@ -26,7 +26,8 @@ export async function compareWithServers(
         const tools = await servers.listTools(server, AbortSignal.timeout(CONNECT_TIMEOUT_MS));
         return [[server.name, new Map(tools.map((tool) => [tool.name, tool]))] as const];
       } catch (error) {
-        findings.refuse(server.locate(), 'mcp_unreachable', messageOf(error));
+        const problem = `cannot list the tools of "${server.name}": ${messageOf(error)}`;
+        findings.refuse(server.locate(), 'mcp_unreachable', problem);
         return [];
       }
     }),

@@ -134,7 +134,7 @@ export class ServerLink {
       return (this.tools = keepUnchanged(this.tools, tools));
     } catch (cause) {
       this.toolsAreCurrent = false;
-      const problem = `Could not list the tools of "${server}". ${messageOf(cause)}`;
+      const problem = messageOf(cause);
       if (!this.tools) throw new ToolError(problem, { cause });
       // One server's outage should cost a specialist that server's tools, not its whole turn.
       this.logger.warn({ server, problem }, 'MCP server is unavailable: using its last tool list');

@@ -22,13 +22,13 @@ export function cutShort(): Error {
 }
 
 /** A failure before the reply began. `detail` is the error's text, free of secrets. */
-export function requestFailure(model: string, error: unknown, detail: string): ModelError {
+export function requestFailure(error: unknown, detail: string): ModelError {
   const { status, headers } = error as HttpFailure;
   if (status === undefined) {
     const unbilled = NEVER_CONNECTED.test(detail);
-    return new ModelError('model_unavailable', describe(model, detail), { unbilled });
+    return new ModelError('model_unavailable', oneLine(detail), { unbilled });
   }
-  return new ModelError(codeOf(status, detail), describe(model, detail), {
+  return new ModelError(codeOf(status, detail), oneLine(detail), {
     retryAfterMs: retryAfterOf(headers, detail),
     // Behind a timeout or a gateway's error, the model may have done the work.
     unbilled: (status < 500 && status !== 408 && status !== 499) || [503, 529].includes(status),
@@ -36,9 +36,9 @@ export function requestFailure(model: string, error: unknown, detail: string): M
 }
 
 /** A failure once the reply had begun, and so may be billed. */
-export function streamFailure(model: string, detail: string): ModelError {
+export function streamFailure(detail: string): ModelError {
   const code = OVERFLOW.test(detail) ? 'context_overflow' : 'model_unavailable';
-  return new ModelError(code, describe(model, detail));
+  return new ModelError(code, oneLine(detail));
 }
 
 /** An error's text with that of its causes, since "fetch failed" alone names no cause. */
@@ -48,8 +48,8 @@ export function detailOf(error: unknown, depth = 3): string {
   return cause && depth > 0 ? `${text.replace(/\.$/, '')}: ${detailOf(cause, depth - 1)}` : text;
 }
 
-function describe(model: string, detail: string): string {
-  return `${model}: ${detail.replace(/\s+/g, ' ').slice(0, LONGEST_DETAIL)}`;
+function oneLine(detail: string): string {
+  return detail.replace(/\s+/g, ' ').slice(0, LONGEST_DETAIL);
 }
 
 function codeOf(status: number, detail: string): ModelErrorCode {

@@ -50,7 +50,7 @@ export abstract class RemoteModel<Event> implements ProvidesModels {
       return await this.read(events, onText);
     } catch (error) {
       signal.throwIfAborted();
-      throw streamFailure(request.model, this.environment.scrub(detailOf(error)));
+      throw streamFailure(this.environment.scrub(detailOf(error)));
     }
   }
 
@@ -61,7 +61,7 @@ export abstract class RemoteModel<Event> implements ProvidesModels {
       return await openStream(request, signal);
     } catch (error) {
       signal.throwIfAborted();
-      throw requestFailure(request.model, error, this.environment.scrub(detailOf(error)));
+      throw requestFailure(error, this.environment.scrub(detailOf(error)));
     }
   }
 
