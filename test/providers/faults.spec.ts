@@ -96,6 +96,15 @@ describe.each(MODELS)('a whole host on %s', (model) => {
     expect(mock.requests.length).toBeLessThan(6);
   });
 
+  it('names the model once in an error of the API', async () => {
+    const host = await hostOn(model, () => ({ status: 400, message: 'not today' }));
+
+    const { error } = await host.mast.run('go');
+
+    expect(error.message).toContain('not today');
+    expect(error.message.split(`${model}:`)).toHaveLength(2);
+  });
+
   it("checks arguments against the tool's own schema, whatever was sent to the API", async () => {
     const inputSchema = {
       type: 'object',
