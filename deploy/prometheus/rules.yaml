@@ -11,6 +11,14 @@ groups:
           summary: No mast daemon can be scraped.
           description: Alerts are not investigated and approvals cannot be given. Look at its log.
 
+      - alert: MastNotReady
+        expr: min by (workload) (mast_not_ready) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No daemon of {{ $labels.workload }} is ready for work.
+          description: Its store may be full or unreachable. /health/ready names the check that fails.
+
       - alert: MastEffectUnacknowledged
         expr: max by (workload) (mast_unacknowledged_effects) > 0
         for: 5m

@@ -238,6 +238,7 @@ describe('/metrics', () => {
       mast_open_questions: 1,
       mast_oldest_open_question_age_seconds: 1,
       mast_queue_depth: 1,
+      mast_not_ready: 1,
       mast_model_call_duration_seconds_count: 1,
       mast_tool_call_duration_seconds_count: 1,
     };

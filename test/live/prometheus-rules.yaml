@@ -6,6 +6,8 @@ tests:
     input_series:
       - { series: 'up{job="mast",instance="a"}', values: 1x30 }
       - { series: 'up{job="mast",instance="b"}', values: 0x30 }
+      - { series: 'mast_not_ready{workload="w",instance="a"}', values: 0x30 }
+      - { series: 'mast_not_ready{workload="w",instance="c"}', values: 1x30 }
       - { series: 'mast_unacknowledged_effects{workload="w"}', values: 0x30 }
       - { series: 'mast_notification_delay_seconds{workload="w",channel="c"}', values: 2x30 }
       - { series: 'mast_oldest_open_question_age_seconds{workload="w"}', values: 0+60x30 }
@@ -22,6 +24,7 @@ tests:
     interval: 1m
     input_series:
       - { series: 'up{job="mast"}', values: 0x30 }
+      - { series: 'mast_not_ready{workload="w"}', values: 1x30 }
       - { series: 'mast_unacknowledged_effects{workload="w"}', values: 1x30 }
       - { series: 'mast_notification_delay_seconds{workload="w",channel="c"}', values: 0+60x30 }
       - { series: 'mast_oldest_open_question_age_seconds{workload="w"}', values: 3000+60x30 }
@@ -34,4 +37,4 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{ labels: '{}', value: 10 }]
+        exp_samples: [{ labels: '{}', value: 11 }]

@@ -24,6 +24,8 @@ itWithPrlimit('makes no write while the store takes none, and then recovers', as
   const stage = await startStage();
   const { daemon } = stage;
   const readiness = (status) => until(async () => (await daemon.get('/readyz')).status === status);
+  const notReady = async () =>
+    /^mast_not_ready\S+ (\d)$/m.exec((await daemon.get('/metrics')).text)[1];
   await stage.inject('about-to-write', 'hold write');
   await stage.inject('writing', 'write:wait');
   await stage.asked('about-to-write');
@@ -39,10 +41,12 @@ itWithPrlimit('makes no write while the store takes none, and then recovers', as
     expect([status, headers.has('retry-after')]).toEqual([503, true]);
   }
   expect((await daemon.get('/healthz')).status).toBe(200);
+  expect(await notReady()).toBe('1');
   expect(stage.writes()).toEqual(['writing']);
 
   await refuseWrites(daemon, false);
   await readiness(200);
+  expect(await notReady()).toBe('0');
   await stage.reaches('about-to-write', 'idle');
   await stage.reaches('writing', 'idle');
   await stage.inject('later', 'write');
