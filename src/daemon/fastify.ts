@@ -4,7 +4,8 @@ import { HttpException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Limits, Listener } from '../../libs/sdk';
-import { describeFailure, listenerOfRoute, parseJson, readStream } from '../modules/http';
+import { describeFailure, Exchange, listenerOfRoute, parseJson, readStream } from '../modules/http';
+import { answerUnknownRoute } from './unknown-routes';
 
 /** A session id of 512 characters, each of them percent-encoded UTF-8. */
 const LONGEST_PATH_PARAMETER = 512 * 9;
@@ -33,6 +34,13 @@ export class ListenerRouter {
     this.fastify.addHook('onRoute', (route) => {
       const listener = listenerOfRoute(route.config) ?? 'main';
       route.constraints = { ...route.constraints, listener };
+    });
+    // This late, so that a plugin's middleware may still answer for a path that has no route.
+    this.fastify.addHook('preHandler', (request, reply, next) => {
+      if (!request.is404) return next();
+      const http = Exchange.begin(request, reply, limits);
+      const listener = this.arrivedOn.get(request.raw) ?? 'main';
+      void reply.send(answerUnknownRoute(http, listener, this.fastify));
     });
     this.fastify.removeAllContentTypeParsers();
     this.fastify.addContentTypeParser('*', (request: FastifyRequest) => this.readBody(request));
