@@ -73,6 +73,9 @@ async function start(
   }
   await app.init();
   await router.ready();
+  if (flags.workload?.some(Boolean) && !flags.model && !flags.provider) {
+    log.logger.warn('no --model or --provider: the offline echo model answers, and calls no tools');
+  }
   return app;
 }
 

@@ -178,3 +178,14 @@ it('starts without loading the validators that it has no use for', async () => {
   await until(() => daemon.output.includes('class-validator'));
   expect(daemon.output.includes('libphonenumber')).toBe(false);
 });
+
+it.each([
+  [[], 1],
+  [['--model=echo'], 0],
+])('warns of a workload that was given no model, with %j', async (flags, warnings) => {
+  const workload = join(__dirname, '../../examples/workloads/bounded-triage');
+  const daemon = await startDaemon({ args: [`--workload=${workload}`, ...flags] });
+
+  expect(daemon.logs.filter(({ msg }) => msg.startsWith('no --model'))).toHaveLength(warnings);
+  await daemon.kill();
+});
