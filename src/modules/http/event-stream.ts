@@ -12,15 +12,21 @@ export interface Frame {
 const MOST_BUFFERED_BYTES = 8 * 1024 * 1024;
 /** A client that has read nothing for this many heartbeats is dropped. */
 const STALLED_BEATS = 8;
+/** One for all streams, since a stack trace is costly and this one would say nothing. */
+const CLOSED = new Error('the event stream has closed');
 
-/** One open stream of server-sent events. */
+/** One open stream of server-sent events. What one pass of the event loop sends is one write. */
 export class EventStream {
   /** Cancelled when the client hangs up or is dropped, and when the host stops. */
   readonly closed = new Cancellation();
   private room?: Promise<void>;
   private stalledBeats = 0;
+  private unsent = '';
+  private nextFlush?: NodeJS.Immediate;
 
   constructor(private readonly response: ServerResponse) {
+    // Sends the headers, whether or not a frame comes in time to go with them.
+    this.flushSoon();
     if (response.destroyed) this.end();
     response.once('close', () => this.end());
   }
@@ -33,10 +39,10 @@ export class EventStream {
 
   /** As `send`, for whole frames that a protocol's own SDK has encoded. */
   write(frames: string): Promise<void> {
-    const { response } = this;
     if (this.closed.reason) return Promise.resolve();
-    if (response.writableLength > MOST_BUFFERED_BYTES) this.drop();
-    else if (!response.write(frames)) this.room ??= this.untilRoom();
+    this.unsent += frames;
+    if (this.unsent.length < this.response.writableHighWaterMark) this.flushSoon();
+    else this.flush();
     return this.room ?? Promise.resolve();
   }
 
@@ -46,14 +52,34 @@ export class EventStream {
   }
 
   end(): void {
-    this.closed.cancel(new Error('the event stream has closed'));
-    this.response.end();
+    if (this.closed.reason) return;
+    this.closed.cancel(CLOSED);
+    this.response.end(this.takeUnsent());
   }
 
   /** Ends it without waiting for the client to take what is buffered. */
   drop(): void {
     this.end();
     this.response.destroy();
+  }
+
+  private flushSoon(): void {
+    this.nextFlush ??= setImmediate(() => this.flush());
+  }
+
+  private flush(): void {
+    const { response } = this;
+    const frames = this.takeUnsent();
+    if (response.writableLength > MOST_BUFFERED_BYTES) this.drop();
+    else if (!response.write(frames)) this.room ??= this.untilRoom();
+  }
+
+  private takeUnsent(): string {
+    const { unsent } = this;
+    clearImmediate(this.nextFlush);
+    this.nextFlush = undefined;
+    this.unsent = '';
+    return unsent;
   }
 
   private untilRoom(): Promise<void> {

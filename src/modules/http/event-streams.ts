@@ -46,11 +46,7 @@ export class EventStreams implements OnModuleDestroy {
     options: StreamOptions = {},
   ): Promise<void> {
     if (this.stopped) throw new Refusal('unavailable', 'draining', 'the daemon is shutting down');
-    const { response, platformResponse } = http;
-    platformResponse.hijack?.();
-    response.writeHead(200, { ...platformResponse.getHeaders(), ...HEADERS }).flushHeaders();
-
-    const stream = new EventStream(response);
+    const stream = new EventStream(http.takeOver(HEADERS));
     if (http.request.method === 'HEAD') return stream.end();
     this.open.set(stream, options);
     this.heartbeat ??= setInterval(() => this.beat(), this.heartbeatMs).unref();

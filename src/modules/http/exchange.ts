@@ -99,6 +99,15 @@ export class Exchange {
     return controller.signal;
   }
 
+  /** Begins a 200 whose body the caller writes. What the route then returns is not sent. */
+  takeOver(headers: Record<string, string>): ServerResponse {
+    const { platformResponse } = this;
+    platformResponse.hijack?.();
+    // Nest still replies when the route returns, and Fastify would log an error for each stream.
+    platformResponse.send = () => platformResponse;
+    return this.response.writeHead(200, { ...platformResponse.getHeaders(), ...headers });
+  }
+
   admit(principal: Principal): void {
     this.principal = principal;
   }
