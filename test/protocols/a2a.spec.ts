@@ -1,6 +1,7 @@
 import { ListTasksRequest } from '@a2a-js/sdk';
 import { TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { callsTool, fakeTool, finishes, says, together } from '../../libs/testing';
+import { TaskStore } from '../../src/modules/a2a/task.store';
 import { HostLifecycle } from '../../src/modules/sessions';
 import { until } from '../support/host';
 import { POSTGRES } from '../support/store';
@@ -299,6 +300,24 @@ describe('streams', () => {
     expect(said(await readAll()).map((text) => parseInt(text))).toEqual([...texts.keys(), 24]);
   });
 
+  it('read the ended task once for all its subscribers', async () => {
+    const { app, client, send, open, look } = await slowServer();
+    const { id } = await client.send(HI, AT_ONCE);
+    await until(() => look.calls.length);
+    const subscribe = () => send('SubscribeToTask', { id }, { headers: V1 });
+    const responses = await Promise.all(Array.from({ length: 10 }, subscribe));
+    const reads = jest.spyOn(app.get(TaskStore, { strict: false }), 'find');
+
+    open();
+
+    for (const response of responses) {
+      const { data } = (await collect(framesOf(response))).at(-1);
+      expect(data.result.statusUpdate.status.state).toBe('TASK_STATE_COMPLETED');
+    }
+    // On Postgres, a subscriber that is still catching up reads for itself.
+    if (!POSTGRES) expect(reads).toHaveBeenCalledTimes(1);
+  });
+
   it('can be joined while the task runs', async () => {
     const { client, open, look } = await slowServer();
     const { id } = await client.send(HI, AT_ONCE);
@@ -362,6 +381,18 @@ describe('refusals', () => {
     expect(Number(refused.headers.get('retry-after'))).toBeGreaterThan(0);
     expect(await client.get(id)).toMatchObject({ id });
     expect(await rpc('message/send', TEXT, { token: 'bob:inject' })).toHaveProperty('result');
+  });
+
+  it('say that a method is of the other version, or that nothing is exposed', async () => {
+    const { rpc } = await server({ bundle: { a2a: { expose: false } } });
+    const errorOf = async (...call) => (await rpc(...call)).error;
+
+    expect(await errorOf('SendMessage', TEXT)).toMatchObject({
+      code: -32601,
+      message: expect.stringMatching(/^A2A 0\.3 has no such method.*A2A-Version: 1\.0/),
+    });
+    expect((await errorOf('message/send', TEXT, { headers: V1 })).message).toMatch(/^A2A 1\.0 has/);
+    expect((await errorOf('message/send', TEXT)).message).toBe('no workload sets a2a.expose');
   });
 
   it('have the codes that the protocol gives them', async () => {

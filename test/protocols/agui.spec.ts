@@ -1,4 +1,5 @@
 import { callsTool, fakeTool, finishes, says, together } from '../../libs/testing';
+import { TurnRunner } from '../../src/modules/sessions';
 import { until } from '../support/host';
 import {
   APPROVED,
@@ -322,6 +323,30 @@ describe('streams', () => {
     expect(contents(chat)).toEqual(['hi', 'One.', '{"output":"seen"}', 'Two.']);
     expect(chat.agent.messages[1].toolCalls).toHaveLength(1);
     expect(model.requests).toHaveLength(2);
+  });
+
+  it('share one wait among clients that rejoin, which outlasts the first to hang up', async () => {
+    const { open, wait } = gate();
+    const look = fakeTool('look', { effect: 'read_only', run: wait });
+    const script = [callsTool(look), says('Seen.')];
+    const { app, endpoint } = await server({ tools: [look], script });
+    const body = runBody('hi');
+    const responses = [await post(endpoint, body)];
+    await until(() => look.calls.length);
+    const waits = jest.spyOn(app.get(TurnRunner, { strict: false }), 'settled');
+    const hungUp = new Promise((resolve) =>
+      app.getHttpServer().once('request', (_, served) => served.once('close', resolve)),
+    );
+    const leaver = await post(endpoint, body);
+    responses.push(await post(endpoint, body), await post(endpoint, body));
+
+    await leaver.body.cancel();
+    await hungUp;
+    open();
+
+    for (const response of responses)
+      expect((await eventsOf(response)).at(-1).result).toBe('Seen.');
+    expect(waits).toHaveBeenCalledTimes(1);
   });
 
   it('hold little for a client that stops reading, while the turn goes on', async () => {

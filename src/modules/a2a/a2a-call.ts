@@ -1,3 +1,4 @@
+import type { Cancellation } from '../host';
 import type { Exchange } from '../http';
 
 /** One JSON-RPC request. */
@@ -7,8 +8,8 @@ export interface A2aCall {
   readonly legacy: boolean;
   /** The `skill` of the address, which a per-workload card sets. */
   readonly skill?: string;
-  /** Aborted when the caller has gone, or the stream has been closed. */
-  readonly gone: AbortSignal;
+  /** Cancelled when the caller has gone, or the stream has been closed. */
+  readonly gone: Cancellation;
   /** How far into the task's journal the stream has got. It is each frame's `id`. */
   cursor?: number;
 }

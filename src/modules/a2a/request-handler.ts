@@ -19,6 +19,9 @@ import { CAPABILITIES } from './card.controller';
 import type { TaskDriver } from './task-driver';
 import type { TaskReader } from './task-reader';
 
+/** The transports read only its capabilities. */
+const CARD = AgentCard.fromJSON({ capabilities: CAPABILITIES });
+
 const noPush = (): Promise<never> => Promise.reject(new PushNotificationNotSupportedError());
 
 /** What the SDK's transports call, for one request. */
@@ -37,9 +40,8 @@ export class RequestHandler implements A2ARequestHandler {
     private readonly reader: TaskReader,
   ) {}
 
-  /** The transports read only its capabilities. */
   getAgentCard(): Promise<AgentCard> {
-    return Promise.resolve(AgentCard.fromJSON({ capabilities: CAPABILITIES }));
+    return Promise.resolve(CARD);
   }
 
   getAuthenticatedExtendedAgentCard(): Promise<AgentCard> {

@@ -15,6 +15,7 @@ import {
   type JsonObject,
   type JsonValue,
 } from '../../../libs/sdk';
+import { Cancellation } from '../host';
 import {
   BadRequest,
   describeFailure,
@@ -43,6 +44,9 @@ interface RpcError {
 
 const TRY_LATER = -32000;
 const HOLDS = ['session_paused', 'watchdog_halt'];
+const METHOD_NAMES =
+  'Names like SendMessage need the header A2A-Version: 1.0, and names like message/send are 0.3.';
+const HUNG_UP = new Error('the caller has hung up');
 
 /** Both versions of A2A's JSON-RPC binding, on one endpoint. */
 @Surface('a2a')
@@ -91,11 +95,11 @@ export class RpcController {
   private async answer(http: Exchange, request: JsonObject, id: RpcId): Promise<string | void> {
     const version = versionOf(http);
     http.setHeader('A2A-Version', version);
-    const closed = new AbortController();
-    http.response.once('close', () => http.response.writableEnded || closed.abort());
+    const gone = new Cancellation();
+    http.response.once('close', () => http.response.writableEnded || gone.cancel(HUNG_UP));
     const [, query] = http.platformRequest.url.split('?', 2);
     const skill = new URLSearchParams(query).get('skill') ?? undefined;
-    const call: A2aCall = { http, legacy: version === '0.3', skill, gone: closed.signal };
+    const call: A2aCall = { http, legacy: version === '0.3', skill, gone };
 
     const handler = new RequestHandler(call, this.driver, this.reader);
     const context = new ServerCallContext({ requestedVersion: version });
@@ -103,12 +107,15 @@ export class RpcController {
       ? new LegacyJsonRpcTransportHandler(handler).handle(withLegacyDefaults(request), context)
       : new JsonRpcTransportHandler(handler).handle(request, context));
     if (handler.failure) throw handler.failure.error;
-    if (Symbol.asyncIterator in outcome) return this.stream(call, outcome, id, closed);
+    if (Symbol.asyncIterator in outcome) return this.stream(call, outcome, id);
 
     // Our own errors are thrown above, so this is the SDK tripping over a value's type.
     const { error } = outcome as { error?: RpcError };
     if (error?.code === A2A_ERROR_CODE.INTERNAL_ERROR) {
       throw new RequestMalformedError('params do not have the form that the method takes');
+    }
+    if (error?.code === A2A_ERROR_CODE.METHOD_NOT_FOUND) {
+      error.message = `A2A ${version} has no such method. ${METHOD_NAMES}`;
     }
     return http.json(200, outcome);
   }
@@ -117,14 +124,13 @@ export class RpcController {
     call: A2aCall,
     frames: AsyncGenerator<unknown, void>,
     id: RpcId,
-    closed: AbortController,
   ): Promise<void> {
     // Pulled before the headers go, so that a refusal is a plain reply.
     let next = await frames.next();
     await this.streams.serve(
       call.http,
       async (stream) => {
-        stream.closed.onCancel(() => closed.abort());
+        stream.closed.onCancel((reason) => call.gone.cancel(reason));
         try {
           for (; !next.done; next = await frames.next()) {
             if (call.legacy) markFinal(next.value);

@@ -48,7 +48,7 @@ export class TaskDriver {
     const history = checkedHistory(request.configuration?.historyLength);
     const { name, receipt } = await this.accept(call, readMessage(request));
     if (receipt && !request.configuration?.returnImmediately) {
-      await this.turns.settled(receipt, call.gone);
+      await this.turns.settled(receipt, call.gone.signal);
     }
     return (await this.reader.find(call, name.taskId, history)).task;
   }
@@ -178,7 +178,8 @@ export class TaskDriver {
     const { all } = this.skills;
     const skill = name === undefined ? all.length === 1 && all[0] : this.skills.named(name);
     if (skill) return skill;
-    const offered = all.map(({ skillName }) => skillName).join(', ') || 'none';
+    if (all.length === 0) throw new UnsupportedOperationError('no workload sets a2a.expose');
+    const offered = all.map(({ skillName }) => skillName).join(', ');
     throw new UnsupportedOperationError(`set metadata.skillId to one of the skills: ${offered}`);
   }
 

@@ -7,7 +7,7 @@ import {
   type Task,
 } from '@a2a-js/sdk';
 import { RequestMalformedError, TaskNotFoundError } from '@a2a-js/sdk/errors';
-import { textOf, type EventType } from '../../../libs/sdk';
+import { textOf, type EventType, type JournalEvent } from '../../../libs/sdk';
 import { QuestionStore } from '../approvals';
 import { OutsideAccess } from '../exposure';
 import { Journal, type SessionKey, type Sql } from '../journal';
@@ -42,6 +42,9 @@ const CHANGES: ReadonlySet<EventType> = new Set([
 /** Reads tasks from the store alone, so a restart or another replica gives the same answer. */
 @Injectable()
 export class TaskReader {
+  /** A task's live subscribers all hear the same event objects, so the first reads for the rest. */
+  private readonly readAfter = new WeakMap<JournalEvent, Promise<FoundTask>>();
+
   constructor(
     private readonly journal: Journal,
     private readonly tasks: TaskStore,
@@ -122,9 +125,11 @@ export class TaskReader {
         if (text) yield progressUpdate(name, event, text);
       }
       if (!look) continue;
-      const { row, task } = await this.find(call, name.taskId);
+      const last = events.at(-1)!;
+      if (!this.readAfter.has(last)) this.readAfter.set(last, this.find(call, name.taskId));
+      const { row, task } = await this.readAfter.get(last)!;
       // If the row is ahead of the events seen so far, the rest are on their way.
-      look = row.last_seq > events.at(-1)!.seq;
+      look = row.last_seq > last.seq;
       if (look) continue;
       if (row.phase !== 'working' || task.status?.message) yield* updatesOf(task);
       if (row.phase !== 'working') return;

@@ -56,7 +56,10 @@ export class AguiController {
   @Scoped('authenticated')
   async run(@Http() http: Exchange, @Param() { '*': rest, path = [] }: Wildcard): Promise<void> {
     const endpoint = this.endpoints.at(`/${rest ?? path.join('/')}`);
-    if (!endpoint) throw new Refusal('not_found', 'endpoint_not_found', 'no agent at this path');
+    if (!endpoint) {
+      const problem = `no agent at this path; ${DISCOVERY} lists the workloads that set agui.expose`;
+      throw new Refusal('not_found', 'endpoint_not_found', problem);
+    }
     const began = performance.now();
     const outcome = await this.serve(http, endpoint).catch((error: unknown) => {
       this.metrics.aguiRuns.add(endpoint.workload, 'rejected');

@@ -6,14 +6,15 @@ import { LiveText } from '../agent';
 import { Cancellation } from '../host';
 import { EventStreams } from '../http';
 import { Journal } from '../journal';
-import { TurnRunner } from '../sessions';
 import { endingOf, runError, type Ending } from './run-ending';
 import { RunStarter, type Run, type Started } from './run-starter';
 import { RunView } from './run-view';
 import { TextBacklog } from './text-backlog';
+import { TurnWaits } from './turn-waits';
 
 const HOLDS = ['session_aborted', 'session_paused', 'watchdog_halt'];
 const PAGE = 256;
+const SETTLED = new Error('the turn has settled');
 
 /** Starts a run and streams it, at the client's pace. The turn never waits for the client. */
 @Injectable()
@@ -25,7 +26,7 @@ export class RunStreamer {
     private readonly starter: RunStarter,
     private readonly streams: EventStreams,
     private readonly journal: Journal,
-    private readonly turns: TurnRunner,
+    private readonly waits: TurnWaits,
     private readonly live: LiveText,
     private readonly logger: HostLogger,
   ) {}
@@ -61,13 +62,14 @@ export class RunStreamer {
 
   private async follow(
     run: Run,
-    { row, receipt, after }: Started,
+    started: Started,
     view: RunView,
     closed: Cancellation,
   ): Promise<Ending | undefined> {
+    const { row, after } = started;
     const stop = new Cancellation();
-    const stopFollowing = (): void => stop.cancel(new Error('the turn has settled'));
-    const settled = this.turns.settled(receipt, closed.signal);
+    const stopFollowing = (): void => stop.cancel(SETTLED);
+    const settled = this.waits.settled(started, closed);
     settled.then(stopFollowing, stopFollowing);
     const unwatch = this.journal.feed.watch(row, (events) => view.noteStored(events));
     try {
@@ -84,6 +86,7 @@ export class RunStreamer {
       }
       return closed.reason ? undefined : endingOf(run, result, view.transcriber);
     } catch (error) {
+      if (error === closed.reason) return undefined;
       this.logger.error({ session: row.name, error: messageOf(error) }, 'AG-UI run failed');
       return runError('internal', 'internal error');
     } finally {
