@@ -1,6 +1,7 @@
 import 'reflect-metadata';
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { DynamicModule } from '@nestjs/common';
 import { MODULE_METADATA } from '@nestjs/common/constants';
@@ -18,6 +19,17 @@ async function loadPlugin(file: string): Promise<PluginModule[]> {
   const refuse = (problem: string, hint?: string): ConfigProblem =>
     new ConfigProblem('plugin_unusable', problem, { at: { file }, hint });
   if (!existsSync(file)) throw refuse('there is no such plugin file.');
+  if (statSync(file).isDirectory()) {
+    throw refuse('this is a folder.', 'Pass the JavaScript file that exports the Nest module.');
+  }
+  // Its classes would be other injection tokens, and its errors would not be known for what they are.
+  const copy = copyFoundBy(file);
+  if (copy !== undefined && copy !== __dirname) {
+    throw refuse(
+      `the plugin would import another copy of nestjs-mast, in ${copy}.`,
+      "Run the mast that is installed in the plugin's project, with `npx mast`.",
+    );
+  }
 
   let exported: unknown;
   try {
@@ -32,6 +44,15 @@ async function loadPlugin(file: string): Promise<PluginModule[]> {
     'the plugin exports no Nest module.',
     'Export a @Module() class that lists its providers.',
   );
+}
+
+/** The folder of the entry point that `file` gets for `nestjs-mast`, if it gets one. */
+function copyFoundBy(file: string): string | undefined {
+  try {
+    return dirname(createRequire(realpathSync(file)).resolve('nestjs-mast'));
+  } catch {
+    return undefined;
+  }
 }
 
 /** The default export if it is a module, or else every named export that is one. */
