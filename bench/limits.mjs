@@ -64,6 +64,17 @@ await withDaemon(async (daemon, inject) => {
   rows.push({ limit: `${count} full bodies at once`, 'under ms': round(ms), 'peak MB': peakMb });
 });
 
+await withDaemon(async (daemon, inject) => {
+  const body =
+    bodyOf(4 * MIB)
+      .replace('{}', '{"thinkMs":1000}')
+      .slice(0, -16) + '"}';
+  const count = QUICK ? 32 : 256;
+  const ms = await timed(async () => assert.equal(await inject(body), 202), count, count);
+  const { peakMb } = await daemon.usage();
+  rows.push({ limit: 'the same, with a 1 s model', 'under ms': round(ms), 'peak MB': peakMb });
+});
+
 await withDaemon(
   async (_, inject) => {
     let over;

@@ -34,8 +34,18 @@ export function frozenJson(value: unknown): JsonValue {
   return copy;
 }
 
-export function jsonOf(value: JsonValue): string {
-  return (typeof value === 'object' && value && knownJson.get(value)) || JSON.stringify(value);
+/** `JSON.stringify`, but the kept text of a `frozenJson` is used, in objects down to `depth`. */
+export function jsonOf(value: unknown, depth = 0): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const known = knownJson.get(value);
+  if (known !== undefined) return known;
+  if (depth === 0 || Array.isArray(value)) return JSON.stringify(value);
+  let members = '';
+  for (const [key, member] of Object.entries(value)) {
+    if (member === undefined) continue;
+    members += `${members && ','}${JSON.stringify(key)}:${jsonOf(member, depth - 1)}`;
+  }
+  return `{${members}}`;
 }
 
 /** A string as it is, anything else as JSON. */

@@ -8,6 +8,8 @@ export class Limits {
   /** One attempt at a model call, so that a stalled stream cannot hold a turn for ever. */
   readonly modelTimeoutMs: number = 10 * 60_000;
   readonly runningTurns: number = 256;
+  /** The total size of the large sessions whose turns run at once. */
+  readonly runningTurnsBytes: number = 64 * 1024 * 1024;
   readonly waitingTurns: number = 100_000;
   /** The messages that may wait behind one session's current turn, and their total size. */
   readonly sessionBacklog: number = 1000;

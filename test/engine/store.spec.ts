@@ -17,7 +17,8 @@ async function openStore(projection = {}) {
     journal.transact(({ sql }) =>
       sessions.findOrCreate(sql, { name, workload: 'w', user: 'u', at: 1_800_000_000_000 }),
     );
-  const claim = (session) => journal.transact(({ sql }) => sessions.claim(sql, session));
+  const claim = async (session) =>
+    (await journal.transact(({ sql }) => sessions.claim(sql, session))).epoch;
   return { journal, sessions, create, claim };
 }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { codesOf, typeOfCode } from '../../src/modules/journal/event-codes';
 import { finishes } from '../../libs/testing';
 import { setStage } from '../operations/stage';
 import { Daemon } from '../support/daemon';
@@ -27,7 +28,7 @@ async function replicas(count, options = {}) {
       daemon.store,
       'SELECT type FROM mast_events JOIN mast_sessions s ON s.id = session_id WHERE name = $1 ORDER BY seq',
       [`incident-${uid}`],
-    ).then((rows) => rows.map(({ type }) => type));
+    ).then((rows) => rows.map(({ type }) => typeOfCode(type)));
   return { ...stage, all, events, store: daemon.store };
 }
 
@@ -145,7 +146,7 @@ it('loses no request and doubles no tick in a rolling restart under load', async
   const ticks = await query(
     store,
     `SELECT count(*)::int AS turns FROM mast_sessions s JOIN mast_events ON session_id = s.id
-     WHERE name LIKE 'scheduled-%' AND type = 'turn.received' GROUP BY name`,
+     WHERE name LIKE 'scheduled-%' AND type = ${codesOf('turn.received')} GROUP BY name`,
   );
   expect(new Set(ticks.map(({ turns }) => turns))).toEqual(new Set([1]));
   await Promise.all(all.map((daemon) => daemon.stop()));

@@ -24,6 +24,7 @@ export function printOf(tool: string, args: JsonObject): CallPrint {
   const names = Object.keys(args).filter(
     (name) => typeof args[name] === 'string' && PATH_ARGUMENT.test(name),
   );
+  if (names.length === 0) return { tool, rest: signatureOf(tool, args), paths: [] };
   const blanks = Object.fromEntries(names.map((name) => [name, '']));
   const paths = names
     .sort()

@@ -1,7 +1,10 @@
 import { EntitySchema } from 'typeorm/entity-schema/EntitySchema.js';
-import type { EventData, JournalEvent } from '../../../libs/sdk';
+import type { JournalEvent } from '../../../libs/sdk';
 import {
+  codesOf,
   column,
+  toEvent,
+  type EventRow,
   type Journal,
   type SessionKey,
   type SessionRow,
@@ -46,8 +49,8 @@ const PHASE = `CASE
   WHEN s.pending > 0 THEN 'working'
   WHEN s.failure IS NOT NULL THEN 'failed'
   WHEN (SELECT type FROM mast_events WHERE session_id = s.id
-        AND type IN ('turn.started', 'turn.cancelled')
-        ORDER BY seq DESC LIMIT 1) = 'turn.cancelled' THEN 'canceled'
+        AND type IN (${codesOf('turn.started', 'turn.cancelled')})
+        ORDER BY seq DESC LIMIT 1) = ${codesOf('turn.cancelled')} THEN 'canceled'
   ELSE 'completed' END`;
 
 const TASKS = 'mast_a2a_tasks t JOIN mast_sessions s ON s.id = t.session_id';
@@ -57,7 +60,7 @@ const SELECT = `SELECT s.*, t.*, ${PHASE} AS phase FROM ${TASKS}`;
 export const REPLY_BYTES = 4 * 1024 * 1024;
 
 const LATEST_EXCHANGES = `FROM mast_events
-  WHERE session_id = ? AND seq <= ? AND type IN ('turn.received', 'turn.ended')
+  WHERE session_id = ? AND seq <= ? AND type IN (${codesOf('turn.received', 'turn.ended')})
   ORDER BY seq DESC LIMIT ?`;
 
 type Exchanged = 'turn.received' | 'turn.ended';
@@ -118,14 +121,11 @@ export class TaskStore {
    * many as fit in `REPLY_BYTES`, and the last one whatever its size.
    */
   async exchanges(sql: Sql, row: TaskRow, limit: number): Promise<JournalEvent<Exchanged>[]> {
-    const rows = await sql.all<{ seq: number; at: number; type: Exchanged; data: string }>(
-      `SELECT seq, at, type, data ${LATEST_EXCHANGES}`,
+    const rows = await sql.all<EventRow>(
+      `SELECT seq, at, version, type, data ${LATEST_EXCHANGES}`,
       [row.id, row.last_seq, limit > 1 ? await this.fitting(sql, row, limit) : limit],
     );
-    return rows.reverse().map((each) => {
-      const data = JSON.parse(each.data) as EventData[Exchanged];
-      return { ...each, data } as JournalEvent<Exchanged>;
-    });
+    return rows.reverse().map(toEvent) as JournalEvent<Exchanged>[];
   }
 
   private async fitting(sql: Sql, row: TaskRow, limit: number): Promise<number> {

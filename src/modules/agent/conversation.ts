@@ -1,4 +1,5 @@
 import {
+  jsonOf,
   promptTokensOf,
   type AssistantPart,
   type CallPart,
@@ -151,8 +152,8 @@ export function measureKey(model: string, briefingDigest: string): string {
   return `${model}:${briefingDigest}`;
 }
 
-export function bytesOf(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value) ?? '');
+export function bytesOf(value: unknown, depth?: number): number {
+  return Buffer.byteLength(jsonOf(value, depth) ?? '');
 }
 
 export function estimateTokens(value: unknown): number {
@@ -160,7 +161,15 @@ export function estimateTokens(value: unknown): number {
 }
 
 function sizeOf(entry: Entry): number {
-  return (entry.bytes ??= bytesOf(entry.message) + FRAMING_TOKENS);
+  return (entry.bytes ??= bytesOfMessage(entry.message) + FRAMING_TOKENS);
+}
+
+function bytesOfMessage(message: Message): number {
+  if (message.role !== 'tool') return bytesOf(message);
+  return message.results.reduce(
+    (sum, { call, response }) => sum + bytesOf(call) + bytesOf(response, 1) + FRAMING_TOKENS,
+    0,
+  );
 }
 
 function onWire<Part extends AssistantPart>(part: Part): Part {

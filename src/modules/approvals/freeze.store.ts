@@ -34,11 +34,9 @@ export class FreezeStore {
   }
 
   async on(sql: Sql, workload: string): Promise<Freeze | undefined> {
-    const row = await sql.one<FreezeRow>('SELECT * FROM mast_freezes WHERE workload IN (?, ?)', [
-      workload,
-      EVERY_WORKLOAD,
-    ]);
-    return row && toFreeze(row);
+    // There is seldom any row, so reading them all is the cheapest way to ask.
+    const freezes = await this.all(sql);
+    return freezes.find((freeze) => (freeze.workload ?? workload) === workload);
   }
 
   async all(sql: Sql): Promise<Freeze[]> {

@@ -82,7 +82,8 @@ export class ActionStore {
     journal.register([], this.controls());
   }
 
-  record(sql: Sql, { session, workload = session?.workload, ...action }: Action): Promise<number> {
+  record(sql: Sql, action: Action): Promise<number> {
+    const { session, workload = session?.workload } = action;
     return sql.run(
       `INSERT INTO mast_actions
          (at, action, actor, workload, session, session_id, question_id, call_id, detail)
@@ -162,12 +163,10 @@ export class ActionStore {
     answer: object = {},
   ): Promise<number> {
     const question = await this.questions.find(sql, action.session, id);
-    const asked = { specialist: question?.author, turn: question?.turn };
-    if (question?.kind !== 'call') {
-      return this.record(sql, { ...action, question: id, detail: { ...asked, ...answer } });
-    }
-    const detail = { ...asked, tool: question.tool, args: question.args, ...answer };
-    return this.record(sql, { ...action, question: id, call: question.subject, detail });
+    const call = question?.kind === 'call' ? question : undefined;
+    const { author: specialist, turn } = question ?? {};
+    const detail = { specialist, turn, tool: call?.tool, args: call?.args, ...answer };
+    return this.record(sql, { question: id, call: call?.subject, detail, ...action });
   }
 
   private async useGrant(

@@ -1,5 +1,6 @@
-import { ConfigProblem, type JournalEvent } from '../../../libs/sdk';
+import { ConfigProblem, jsonOf, type JournalEvent } from '../../../libs/sdk';
 import type { Sql, SqlValue } from './database';
+import { EVENT_CODES, typeOfCode } from './event-codes';
 import type { EventRow, SessionRow } from './journal.entities';
 
 const EVENT_FORMAT = 1;
@@ -47,12 +48,17 @@ export async function insertEvents(
   for (let from = 0; !together && from < events.length; from += ROWS_PER_INSERT) {
     const rows = events.slice(from, from + ROWS_PER_INSERT);
     const parameters: SqlValue[] = [];
-    for (const { seq, at, type, data } of rows) {
-      parameters.push(sessionId, seq, at, type, JSON.stringify(data));
+    for (const event of rows) {
+      parameters.push(sessionId, event.seq, event.at, EVENT_CODES[event.type], textOf(event));
     }
     await sql.run(INSERTS[rows.length]!, parameters);
   }
   return true;
+}
+
+/** A result is the bulk of a journal, and its `response.output` has often been made text already. */
+function textOf({ type, data }: JournalEvent): string {
+  return jsonOf(data, type === 'tool.finished' ? 2 : 0);
 }
 
 type Head = Pick<SessionRow, 'last_seq'>;
@@ -69,7 +75,7 @@ function takeAndInsert(
   return sql.one<Head>(
     `WITH head AS (${take}), stored AS (
        INSERT INTO mast_events (session_id, seq, at, version, type, data)
-       SELECT ?, last_seq - ? + n, at::bigint, ${EVENT_FORMAT}, type, data
+       SELECT ?, last_seq - ? + n, at::bigint, ${EVENT_FORMAT}, type::integer, data
        FROM head, unnest(
          string_to_array(?, chr(10)), string_to_array(?, chr(10)), string_to_array(?, chr(10))
        ) WITH ORDINALITY AS given (at, type, data, n))
@@ -79,8 +85,8 @@ function takeAndInsert(
       sessionId,
       events.length,
       lines(({ at }) => at),
-      lines(({ type }) => type),
-      lines(({ data }) => JSON.stringify(data)),
+      lines(({ type }) => EVENT_CODES[type]),
+      lines(textOf),
     ],
   );
 }
@@ -103,8 +109,9 @@ export async function selectEvents(
   return rows.map(toEvent);
 }
 
-function toEvent({ seq, at, version, type, data }: EventRow): JournalEvent {
-  if (version > EVENT_FORMAT) {
+export function toEvent({ seq, at, version, type: code, data }: EventRow): JournalEvent {
+  const type = typeOfCode(code);
+  if (version > EVENT_FORMAT || !type) {
     throw new ConfigProblem('store_too_new', 'The session was written by a newer release of mast.');
   }
   return { type, data: JSON.parse(data) as unknown, seq, at } as JournalEvent;

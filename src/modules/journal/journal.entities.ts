@@ -71,7 +71,8 @@ export interface EventRow {
   seq: number;
   at: number;
   version: number;
-  type: string;
+  /** One of `EVENT_CODES`. */
+  type: number;
   data: string;
 }
 
@@ -82,7 +83,7 @@ export const EventEntity = new EntitySchema<EventRow>({
     seq: column.integerKey,
     at: column.time,
     version: column.integer,
-    type: column.text,
+    type: column.integer,
     data: column.text,
   },
 });

@@ -28,7 +28,8 @@ export {
   type SqlValue,
   type WriteOptions,
 } from './database';
-export { selectEvents, type Fence } from './event-rows';
+export { codesOf } from './event-codes';
+export { selectEvents, toEvent, type Fence } from './event-rows';
 export * from './journal.entities';
 export * from './store-location';
 

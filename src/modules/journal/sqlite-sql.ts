@@ -5,8 +5,15 @@ import { type Sql, type SqlValue } from './database';
 /** A filter can be put together in many ways, so the cache of statements needs a bound. */
 const MOST_STATEMENTS = 500;
 
+/** An update of the row whose id is the last parameter, and the columns that it gives back. */
+const UPDATE_BY_ID = /^(UPDATE (\w+) .+ (?:WHERE|AND) id = \?)\s+RETURNING (.+)$/s;
+
+type Statement = Sqlite.Statement<SqlValue[], SqlValue[]>;
+
 interface Prepared {
-  statement: Sqlite.Statement<unknown[], SqlValue[]>;
+  /** Runs first. If it changes its row, `statement` reads that row back. */
+  update?: Statement;
+  statement: Statement;
   columns: string[];
 }
 
@@ -21,46 +28,75 @@ export class SqliteSql implements Sql {
   ) {}
 
   all<Row>(text: string, parameters: SqlValue[] = []): Promise<Row[]> {
-    return this.using(text, ({ statement, columns }) =>
-      statement.all(parameters).map((values) => toRow<Row>(columns, values)),
-    );
+    return this.using(text, parameters, readRows<Row>);
   }
 
   one<Row>(text: string, parameters: SqlValue[] = []): Promise<Row | undefined> {
-    return this.using(text, ({ statement, columns }) => {
-      const values = statement.get(parameters);
-      return values && toRow<Row>(columns, values);
-    });
+    return this.using(text, parameters, readRow<Row>);
   }
 
   run(text: string, parameters: SqlValue[] = []): Promise<number> {
-    return this.using(text, ({ statement }) => statement.run(parameters).changes);
+    return this.using(text, parameters, countChanges);
   }
 
-  private using<Result>(text: string, use: (prepared: Prepared) => Result): Promise<Result> {
+  private using<Result>(
+    text: string,
+    parameters: SqlValue[],
+    use: (prepared: Prepared, parameters: SqlValue[]) => Result,
+  ): Promise<Result> {
     try {
-      return Promise.resolve(use(this.statements.get(text) ?? this.prepare(text)));
+      return Promise.resolve(use(this.statements.get(text) ?? this.prepare(text), parameters));
     } catch (error) {
       return Promise.reject(error as Error);
     }
   }
 
   private prepare(text: string): Prepared {
-    // SQLite plans a statement afresh each time that a bare limit is bound.
-    const statement = this.connection.prepare<unknown[], SqlValue[]>(
-      text.replaceAll('LIMIT ?', 'LIMIT +?'),
-    );
-    const columns = statement.reader
-      ? statement
-          .raw()
-          .columns()
-          .map(({ name }) => name)
-      : [];
-    const prepared = { statement, columns };
+    // RETURNING makes a temporary table each time, which costs more than a second statement.
+    const [, update, table, given] = UPDATE_BY_ID.exec(text) ?? [];
+    const statement = this.compile(update ? `SELECT ${given} FROM ${table} WHERE id = ?` : text);
+    const columns = statement.reader ? statement.raw().columns() : [];
+    const prepared = {
+      update: update ? this.compile(update) : undefined,
+      statement,
+      columns: columns.map(({ name }) => name),
+    };
     if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
     this.statements.set(text, prepared);
     return prepared;
   }
+
+  private compile(text: string): Statement {
+    return this.connection.prepare(
+      text
+        // SQLite plans a statement afresh each time that a bare limit is bound.
+        .replaceAll('LIMIT ?', 'LIMIT +?')
+        // Work that fails is rolled back whole, so no statement needs to keep an undo log of its own.
+        .replace(/^(INSERT|UPDATE) /, '$1 OR FAIL '),
+    );
+  }
+}
+
+function readRows<Row>(prepared: Prepared, parameters: SqlValue[]): Row[] {
+  const bound = afterUpdate(prepared, parameters);
+  const rows = bound ? prepared.statement.all(...bound) : [];
+  return rows.map((values) => toRow<Row>(prepared.columns, values));
+}
+
+function readRow<Row>(prepared: Prepared, parameters: SqlValue[]): Row | undefined {
+  const bound = afterUpdate(prepared, parameters);
+  const values = bound && prepared.statement.get(...bound);
+  return values && toRow<Row>(prepared.columns, values);
+}
+
+function countChanges({ update, statement }: Prepared, parameters: SqlValue[]): number {
+  return (update ?? statement).run(...parameters).changes;
+}
+
+/** The parameters to read with, unless there is no row to read. */
+function afterUpdate({ update }: Prepared, parameters: SqlValue[]): SqlValue[] | undefined {
+  if (!update) return parameters;
+  return update.run(...parameters).changes > 0 ? parameters.slice(-1) : undefined;
 }
 
 /** The driver takes twice as long to make the objects itself. */

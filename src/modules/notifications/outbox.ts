@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EventType, JournalEvent, NotificationType, Question } from '../../../libs/sdk';
-import { Journal, type SessionKey, type Transaction } from '../journal';
+import { codesOf, Journal, type SessionKey, type Transaction } from '../journal';
 import { isResolution } from './alert-resolution';
 import { Channels, type Route } from './channels';
 import { DeliveryStore } from './delivery.store';
@@ -100,7 +100,8 @@ export class NotificationOutbox {
       `SELECT q.id FROM mast_questions q
        WHERE q.session_id = ? AND q.status = 'turn_ended' AND NOT EXISTS (
          SELECT 1 FROM mast_events e
-         WHERE e.session_id = q.session_id AND e.seq > q.seq AND e.seq < ? AND e.type = 'turn.ended')
+         WHERE e.session_id = q.session_id AND e.seq > q.seq AND e.seq < ?
+           AND e.type = ${codesOf('turn.ended')})
        ORDER BY q.seq`,
       [session.id, event.seq],
     );

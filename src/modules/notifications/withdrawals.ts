@@ -8,7 +8,7 @@ import {
   type JournalEvent,
   type Question,
 } from '../../../libs/sdk';
-import { Journal, selectEvents, type SessionKey, type Transaction } from '../journal';
+import { codesOf, Journal, selectEvents, type SessionKey, type Transaction } from '../journal';
 import { keyOfSession, SessionStore } from '../sessions';
 import { isResolution, resolutionEvent } from './alert-resolution';
 
@@ -57,7 +57,8 @@ export class Withdrawals {
   ): Promise<void> {
     const notes = await tx.sql.all<{ data: string }>(
       `SELECT e.data FROM mast_events e JOIN mast_sessions s ON s.id = e.session_id
-       WHERE e.session_id = ? AND e.seq > ? AND e.type = 'plugin.noted' AND s.aborted IS NULL`,
+       WHERE e.session_id = ? AND e.seq > ? AND e.type = ${codesOf('plugin.noted')}
+         AND s.aborted IS NULL`,
       [session.id, question.turn],
     );
     if (notes.some(({ data }) => isResolution(JSON.parse(data) as { plugin: string }))) {

@@ -12,6 +12,7 @@ import {
 import type { InboxFilter, OpenQuestion, QuestionStore } from '../approvals/question.store';
 import type { AmbiguousEffect, EffectStore } from '../effects/effect.store';
 import {
+  codesOf,
   selectEvents,
   UnknownSessionError,
   type Journal,
@@ -163,7 +164,8 @@ export class SessionReader {
     return this.journal.read(async (sql) => {
       const last = await sql.one<{ data: string }>(
         `SELECT data FROM mast_events WHERE session_id = ?
-         AND type IN ('turn.started', 'turn.parked', 'turn.ended') ORDER BY seq DESC LIMIT 1`,
+         AND type IN (${codesOf('turn.started', 'turn.parked', 'turn.ended')})
+         ORDER BY seq DESC LIMIT 1`,
         [id],
       );
       const { usage } = JSON.parse(last?.data ?? '{}') as { usage?: SessionUsage };

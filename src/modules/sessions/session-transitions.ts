@@ -1,5 +1,6 @@
 import { printable, Refusal, type JournalEvent, type Limits } from '../../../libs/sdk';
 import {
+  codesOf,
   selectEvents,
   type Projection,
   type SessionKey,
@@ -12,6 +13,15 @@ import { stopAskedBy, WriteWithheld } from './turn-stops';
 
 export const NOT_HELD = 'aborted IS NULL AND paused IS NULL AND halted IS NULL';
 const REASON_LENGTH = 1000;
+
+function readyFrom(...statuses: SessionRow['status'][]): string {
+  const cases = statuses.map((status) => `WHEN '${status}' THEN 'ready'`);
+  return `status = CASE status ${cases.join(' ')} ELSE status END`;
+}
+
+const IF_PARKED = readyFrom('parked');
+const IF_WAITING = readyFrom('parked', 'blocked', 'set_aside');
+const UNLESS_PARKED = readyFrom('idle', 'blocked', 'set_aside');
 
 type Holds = Pick<SessionRow, 'aborted' | 'paused' | 'halted'>;
 
@@ -47,7 +57,7 @@ export function sessionTransitions(
     { set, values = [], where = 'aborted IS NULL', lifts, otherwise }: Change,
   ): Promise<Pick<SessionRow, 'pending'> | undefined> {
     const moved = await tx.sql.one<Holds & Pick<SessionRow, 'status' | 'pending'>>(
-      `UPDATE mast_sessions SET ${set}, updated_at = ? WHERE id = ? AND ${where}
+      `UPDATE mast_sessions SET ${set}, updated_at = ? WHERE ${where} AND id = ?
        RETURNING status, pending, aborted, paused, halted`,
       [...values, event.at, session.id],
     );
@@ -68,18 +78,16 @@ export function sessionTransitions(
     otherwise: (row) => holdOn(name, row),
   });
   // A running turn may be about to park without having seen this event; `wake_seq` tells it.
-  const wake = ({ seq }: JournalEvent, from: string): Change => ({
-    set: `wake_seq = ?, status = CASE WHEN status IN (${from}) THEN 'ready' ELSE status END`,
+  const wake = ({ seq }: JournalEvent, status: string): Change => ({
+    set: `wake_seq = ?, ${status}`,
     values: [seq],
   });
   const lift = (hold: keyof Holds): Change => ({ set: `${hold} = NULL`, lifts: true });
-  const WAITING = `'parked', 'blocked', 'set_aside'`;
 
   return {
     'turn.received': async (event, session, tx) => {
       const moved = await move(event, session, tx, {
-        set: `pending = pending + 1,
-          status = CASE WHEN status IN ('idle', 'blocked', 'set_aside') THEN 'ready' ELSE status END`,
+        set: `pending = pending + 1, ${UNLESS_PARKED}`,
         ...unlessHeld(session),
       });
       if (moved && moved.pending > 1)
@@ -113,13 +121,13 @@ export function sessionTransitions(
       }),
 
     'question.answered': (event, session, tx) =>
-      move(event, session, tx, { ...wake(event, WAITING), ...unlessHeld(session) }),
+      move(event, session, tx, Object.assign(wake(event, IF_WAITING), unlessHeld(session))),
     'question.closed': (event, session, tx) =>
       event.data.reason === 'superseded'
         ? undefined
-        : move(event, session, tx, wake(event, `'parked'`)),
+        : move(event, session, tx, wake(event, IF_PARKED)),
     'effects.acknowledged': (event, session, tx) =>
-      event.data.calls.length > 0 ? move(event, session, tx, wake(event, WAITING)) : undefined,
+      event.data.calls.length > 0 ? move(event, session, tx, wake(event, IF_WAITING)) : undefined,
     'effect.started': (_event, session, { sql }) => checkMayWrite(sql, session),
 
     'session.aborted': (event, session, tx) =>
@@ -191,7 +199,8 @@ async function checkBacklog(
   const size = await sql.one<{ bytes: number }>(
     `SELECT sum(bytes) AS bytes FROM (
        SELECT octet_length(data) AS bytes FROM mast_events
-       WHERE session_id = ? AND type = 'turn.received' ORDER BY seq DESC LIMIT ?) AS waiting`,
+       WHERE session_id = ? AND type = ${codesOf('turn.received')}
+       ORDER BY seq DESC LIMIT ?) AS waiting`,
     [id, waiting],
   );
   if (size!.bytes > sessionBacklogBytes) throw full(`${sessionBacklogBytes} bytes of messages`);

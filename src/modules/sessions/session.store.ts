@@ -23,6 +23,12 @@ type ReadyListener = (session: SessionKey, cause: JournalEvent) => void;
 const LONGEST_ID = 512;
 const RESERVED_SUFFIX = ':mast-ops';
 
+const CLAIM = `UPDATE mast_sessions SET status = 'running', epoch = epoch + 1, appends = 0,
+    stop_seq = 0, interrupted = NULL
+  WHERE status IN ('ready', 'running') AND ${NOT_HELD} AND id = ?
+  RETURNING epoch,
+    (SELECT sum(octet_length(data)) FROM mast_events WHERE session_id = mast_sessions.id) AS bytes`;
+
 export function checkSessionId(id: string): void {
   const refuse = (problem: string): Refusal =>
     new Refusal('invalid', 'invalid_session_id', `a session id ${problem}`);
@@ -84,14 +90,8 @@ export class SessionStore {
   }
 
   /** Gives the new epoch, which fences off any earlier run, or nothing if there is no turn to run. */
-  async claim(sql: Sql, { id }: SessionKey): Promise<number | undefined> {
-    const claimed = await sql.one<Pick<SessionRow, 'epoch'>>(
-      `UPDATE mast_sessions SET status = 'running', epoch = epoch + 1, appends = 0, stop_seq = 0,
-         interrupted = NULL
-       WHERE id = ? AND status IN ('ready', 'running') AND ${NOT_HELD} RETURNING epoch`,
-      [id],
-    );
-    return claimed?.epoch;
+  claim(sql: Sql, { id }: SessionKey): Promise<{ epoch: number; bytes: number } | undefined> {
+    return sql.one(CLAIM, [id]);
   }
 
   /**

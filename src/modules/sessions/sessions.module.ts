@@ -11,6 +11,7 @@ import { AcknowledgeStore } from './acknowledge.store';
 import { Admission } from './admission';
 import { AutoResume } from './auto-resume';
 import { DrainMarkers } from './drain-markers';
+import { HistoryRoom } from './history-room';
 import { HostLifecycle } from './host-lifecycle';
 import { Outcomes } from './outcomes';
 import { Poller } from './poller';
@@ -43,6 +44,7 @@ import { TurnRunner } from './turn-runner';
     Admission,
     AutoResume,
     DrainMarkers,
+    HistoryRoom,
     HostLifecycle,
     Outcomes,
     Poller,

@@ -28,6 +28,7 @@ import {
 import { Workloads, type LoadedWorkload } from '../roster';
 import { McpUnavailableError } from '../tools';
 import { AutoResume } from './auto-resume';
+import { HistoryRoom, NoRoom } from './history-room';
 import { Recovery } from './recovery';
 import { SessionStore } from './session.store';
 import {
@@ -61,6 +62,7 @@ export class TurnExecutor {
     private readonly workloads: Workloads,
     private readonly dispatcher: Dispatcher,
     private readonly autoResume: AutoResume,
+    private readonly room: HistoryRoom,
     private readonly recovery: Recovery,
     private readonly clock: Clock,
     private readonly environment: Environment,
@@ -123,9 +125,7 @@ export class TurnExecutor {
     };
     const detach = [this.journal.feed.watch(key, hear)];
     try {
-      const claim = await this.persist(key, () =>
-        this.journal.transact((tx) => this.claim(tx, key, workload), { session: key.name }),
-      );
+      const claim = await this.claimWhenThereIsRoom(key, workload);
       if (!claim) return;
       const running: RunningSession = new RunningSession(
         this.journal,
@@ -148,6 +148,21 @@ export class TurnExecutor {
     } finally {
       for (const stop of detach) stop();
       this.autoResume.release(key);
+      this.room.release(key);
+    }
+  }
+
+  private async claimWhenThereIsRoom(
+    key: SessionKey,
+    workload: LoadedWorkload,
+  ): Promise<ClaimedTurn | undefined> {
+    try {
+      return await this.persist(key, () =>
+        this.journal.transact((tx) => this.claim(tx, key, workload), { session: key.name }),
+      );
+    } catch (error) {
+      if (!(error instanceof NoRoom)) throw error;
+      if (await this.room.wait(key, error)) return this.claimWhenThereIsRoom(key, workload);
     }
   }
 
@@ -157,8 +172,10 @@ export class TurnExecutor {
     { roster, shape: configured }: LoadedWorkload,
   ): Promise<ClaimedTurn | undefined> {
     if (this.shutdown.reason) return undefined;
-    const epoch = await this.sessions.claim(tx.sql, key);
-    if (epoch === undefined) return this.releaseDeadRun(tx, key);
+    const claimed = await this.sessions.claim(tx.sql, key);
+    if (!claimed) return this.releaseDeadRun(tx, key);
+    const { epoch, bytes } = claimed;
+    if (!this.room.take(key, bytes)) throw new NoRoom(bytes, epoch > 1);
     if (epoch > 1) await this.effects.markLost(tx, key);
     const events = await selectEvents(tx.sql, key.id);
     if (epoch > 1 && !(await this.autoResume.allows(tx, key, events))) return undefined;

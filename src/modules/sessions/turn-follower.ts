@@ -117,7 +117,7 @@ export class TurnFollower {
         turn ??= event.data.turn;
         if (event.type === 'turn.ended' && event.data.turn === turn) {
           const { outcome, output, error, usage } = event.data;
-          return { ...(await this.reader.summary(session.name)), outcome, output, error, usage };
+          return { outcome, output, error, usage, ...(await this.reader.summary(session.name)) };
         }
       }
       if (!look) continue;
@@ -138,11 +138,11 @@ export class TurnFollower {
     const usage = last?.data.usage ?? (await this.reader.usage(session));
     if (summary.aborted !== undefined) {
       const error = { code: 'session_aborted', message: `aborted: ${summary.aborted}` };
-      return { ...summary, outcome: 'cancelled', error, usage };
+      return { outcome: 'cancelled', error, usage, ...summary };
     }
-    if (summary.pendingTurns === 0) return { ...summary, outcome: 'completed', usage };
+    if (summary.pendingTurns === 0) return { outcome: 'completed', usage, ...summary };
     const parked = last?.type === 'turn.parked' && last.data.turn === turn;
-    return { ...summary, outcome: parked ? 'parked' : 'queued', usage };
+    return { outcome: parked ? 'parked' : 'queued', usage, ...summary };
   }
 }
 

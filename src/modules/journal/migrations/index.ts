@@ -3,6 +3,7 @@ import { CreateA2a1799107200004 } from './create-a2a';
 import { CreateGovernance1799107200001 } from './create-governance';
 import { CreateOperations1799107200002 } from './create-operations';
 import { CreateOnCall1799107200003 } from './create-on-call';
+import { NumberEventTypes1799366400000 } from './number-event-types';
 
 /** Oldest first. A released migration never changes. */
 export const MIGRATIONS = [
@@ -11,4 +12,5 @@ export const MIGRATIONS = [
   CreateOperations1799107200002,
   CreateOnCall1799107200003,
   CreateA2a1799107200004,
+  NumberEventTypes1799366400000,
 ];

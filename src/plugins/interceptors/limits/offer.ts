@@ -1,4 +1,4 @@
-import { ratesFor, ROUNDING_USD, type ModelCall } from '../../../../libs/sdk';
+import { ratesFor, ROUNDING_USD, type ModelCall, type Price } from '../../../../libs/sdk';
 
 /** With less room than this, a reply would only be paid for and then cut off. */
 const FEWEST_OUTPUT_TOKENS = 256;
@@ -19,10 +19,11 @@ export class Offers {
   constructor({ price, bound }: ModelCall) {
     if (price) {
       // Nobody knows beforehand what the cache will hold, or on which side of a step the prompt falls.
-      const rates = [ratesFor(price, bound.inputTokens), ...(bound.exact ? [] : [price])];
-      const input = rates.flatMap((it) => [it.input, it.cacheRead, it.cacheWrite]);
-      this.inputUsd = (bound.inputTokens * Math.max(...input)) / 1e6;
-      this.usdPerOutputToken = Math.max(...rates.map((it) => it.output)) / 1e6;
+      const atMost = ratesFor(price, bound.inputTokens);
+      const atLeast = bound.exact ? atMost : price;
+      const input = Math.max(dearestInput(atMost), dearestInput(atLeast));
+      this.inputUsd = (bound.inputTokens * input) / 1e6;
+      this.usdPerOutputToken = Math.max(atMost.output, atLeast.output) / 1e6;
     }
     this.full = this.allowing(bound.outputTokens);
     this.least = bound.exact
@@ -41,4 +42,8 @@ export class Offers {
   private allowing(outputTokens: number): Offer {
     return { outputTokens, costUsd: this.inputUsd + outputTokens * this.usdPerOutputToken };
   }
+}
+
+function dearestInput({ input, cacheRead, cacheWrite }: Price): number {
+  return Math.max(input, cacheRead, cacheWrite);
 }

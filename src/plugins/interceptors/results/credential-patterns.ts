@@ -78,7 +78,7 @@ const RULES: readonly Rule[] = [
   },
 ];
 
-export const CREDENTIAL_HINTS = RULES.map(({ hint }) => hint.source);
+export const CREDENTIAL_HINTS = RULES.map(({ hint }) => hint);
 
 /** Masks private keys, tokens, passwords in URLs and keys of well-known formats. */
 export function maskCredentials(text: string): string {

@@ -6,11 +6,12 @@ import { maskSecretsInYaml } from './secrets-in-yaml';
 
 /** How many times a manifest is unwrapped from a JSON string. Each time is another pass over it. */
 const MAX_QUOTING = 4;
-const ANY_HINT = new RegExp([SECRET_KIND_HINT.source, ...CREDENTIAL_HINTS].join('|'));
+/** Each skips along the text, where one pattern for all of them would stop at every character. */
+const HINTS = [SECRET_KIND_HINT, ...CREDENTIAL_HINTS];
 
 /** False means that no rule can match this text, or any string in it if it is JSON. */
 export function mayHoldSecret(text: string): boolean {
-  return ANY_HINT.test(text);
+  return HINTS.some((hint) => hint.test(text));
 }
 
 export function redactText(text: string): string {
