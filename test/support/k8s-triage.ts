@@ -5,6 +5,7 @@ import {
   mkdtempSync,
   readFileSync,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -22,6 +23,10 @@ export function copyTriage(extraYaml = '') {
   cpSync(K8S_TRIAGE, workload, { recursive: true, filter: (it) => basename(it) !== 'simulated' });
   // A link, so that the server still finds its packages.
   symlinkSync(join(K8S_TRIAGE, 'simulated'), join(workload, 'simulated'));
+  // Tests approve changes, and the example's own file may have been pointed at a real cluster.
+  const args = ['${MAST_BUNDLE_DIR}/simulated/server.mjs'];
+  const servers = { kubernetes: { transport: 'stdio', command: 'node', args } };
+  writeFileSync(join(workload, 'mcp.json'), JSON.stringify({ version: 1, servers }));
   appendFileSync(join(workload, 'workload.yaml'), `\n${extraYaml}`);
 
   const file = join(workload, 'cluster.json');
