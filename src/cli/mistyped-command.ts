@@ -4,6 +4,7 @@ import { UsageError } from './action';
 import type { HostFlags } from './host-flags';
 
 const MOST_SLIPS = 2;
+const WORDS_FOR_STARTING = ['start', 'serve', 'daemon'];
 
 /**
  * Words that are no command are a prompt, so `mast approve incident-a1` would be echoed and exit
@@ -19,6 +20,7 @@ export function refuseMistypedCommand(program: Command, word: string, flags: Hos
 }
 
 function commandMeantBy(word: string, program: Command): string | undefined {
+  if (WORDS_FOR_STARTING.includes(word)) return '--workload=<folder>';
   const group = program.commands.find(({ commands }) =>
     commands.some((command) => command.name() === word),
   );

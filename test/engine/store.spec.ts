@@ -28,6 +28,12 @@ const notesOf = async (journal, session) =>
   (await journal.events(session)).flatMap(({ data }) => ('note' in data ? [data.note] : []));
 
 describe('the store', () => {
+  it('takes no address of another database for the name of a file', async () => {
+    await expect(
+      new Journal().open({ store: 'mysql://u:secret@db/mast' }, 'owner'),
+    ).rejects.toThrow(/no session store for mysql:\/\/ addresses/);
+  });
+
   it('has every column that an entity declares', async () => {
     const journal = (await testHost()).get(Journal);
     expect(journal.entities.length).toBeGreaterThan(10);

@@ -23,6 +23,7 @@ const POOL_SIZE = 10;
 const MIGRATION_LOCK = SERVING_LOCK + 1;
 /** A server that has stopped answering without closing the connection is given up on. */
 const QUERY_TIMEOUT_MS = 60_000;
+const PASSWORD_HINT = 'Give the password in PGPASSWORD.';
 const DEADLOCK = '40P01';
 const TRIES_AFTER_DEADLOCK = 5;
 
@@ -97,6 +98,7 @@ export class PostgresDatabase implements Database {
       throw new ConfigProblem(
         'store_unusable',
         `Cannot open the session store ${label}: ${problem}`,
+        { hint: /password/.test(problem ?? '') ? PASSWORD_HINT : undefined },
       );
     }
   }

@@ -27,6 +27,16 @@ export function locateStore({ store, storeDriver, cwd = '.' }: StoreSettings): S
       hint: 'Pass --session-db=postgres://user@host/database.',
     });
   }
+  const [scheme] = /^[a-z][a-z\d+.-]+:\/\//i.exec(store ?? '') ?? [];
+  if (scheme) {
+    throw new ConfigProblem(
+      'store_unusable',
+      `There is no session store for ${scheme} addresses.`,
+      {
+        hint: "Pass a SQLite file's path, or a postgres:// address.",
+      },
+    );
+  }
   const file = store || DEFAULT_STORE;
   return { driver: 'sqlite', file: file === IN_MEMORY ? file : resolve(cwd, file) };
 }
