@@ -5,6 +5,7 @@ it.each([
   ['abort incident-a1', 'sessions abort'],
   ['session list', 'sessions'],
   ['frezee', 'freeze'],
+  ['serve --listen=:7777', '--workload=<folder>'],
 ])('refuses `mast %s`, which as a prompt would seem to have worked', async (typed, meant) => {
   expect(await mast(typed.split(' '))).toMatchObject({
     code: 2,
