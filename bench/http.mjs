@@ -56,12 +56,14 @@ async function batch(path, atOnce) {
   return { inject: inject / BATCH, resume: resume / BATCH };
 }
 
+// One of each for every comparison, so that they are warmed up alike.
+const [daemon, bare, library] = [
+  await startDaemon(),
+  await startBareServer(),
+  await startLibrary(),
+];
+
 async function compare(atOnce) {
-  const [daemon, bare, library] = [
-    await startDaemon(),
-    await startBareServer(),
-    await startLibrary(),
-  ];
   const paths = { daemon: over(daemon), library, bare: { ...over(bare), isBare: true } };
   const runs = { daemon: [], library: [], bare: [] };
   for (const path of Object.values(paths)) await batch(path, atOnce);
@@ -70,7 +72,6 @@ async function compare(atOnce) {
     for (const name in paths) runs[name].push(await batch(paths[name], atOnce));
   }
   const { cpuMs } = await daemon.usage();
-  await Promise.all([daemon.stop(), bare.stop(), library.stop()]);
 
   const ms = (name, route) => median(runs[name].map((run) => run[route]));
   return {
@@ -78,7 +79,6 @@ async function compare(atOnce) {
       'at once': atOnce,
       'incidents/s': round(1000 / (ms('daemon', 'inject') + ms('daemon', 'resume'))),
       'CPU ms each': round((cpuMs - warm.cpuMs) / (BATCH * ROUNDS)),
-      'bytes each': Math.round(statSync(daemon.store).size / (BATCH * (ROUNDS + 1))),
     },
     routes: ['inject', 'resume'].map((route) => ({
       route: `/${route}`,
@@ -110,6 +110,7 @@ async function longRun(reads) {
 }
 
 const results = [await compare(1), await compare(32)];
+await Promise.all([daemon.stop(), bare.stop(), library.stop()]);
 console.table(results.map(({ incidents }) => incidents));
 console.table(results.flatMap(({ routes }) => routes));
 console.table([await longRun(50), await longRun(500)]);

@@ -196,25 +196,35 @@ async function daemonHeap() {
   return (await once(daemon.child, 'message'))[0];
 }
 
+async function subscribeToBare() {
+  const { streams, ms } = await subscribe([`${bare}/stream`]);
+  return { join: ms, end: await deliver(streams, () => bareServer.send('last'), 'last') };
+}
+
+async function subscribeTo({ start, last }) {
+  const [follow] = await Promise.all([start(), once(daemon.child, 'message')]);
+  const before = await daemonHeap();
+  const { streams, ms } = await subscribe(follow);
+  const heap = ((await daemonHeap()) - before) / SUBSCRIBERS / 1024;
+  return { join: ms, heap, end: await deliver(streams, () => daemon.child.send('release'), last) };
+}
+
 async function timeSubscribers() {
-  const plain = await subscribe([`${bare}/stream`]);
-  const plainMs = await deliver(plain.streams, () => bareServer.send('last'), 'last');
-  const row = (surface, joinMs, endMs) => ({
-    surface,
-    'ms for all to join': rounded(joinMs),
-    'ms for all to see the end': rounded(endMs),
-    'both, over bare': rounded((joinMs + endMs) / (plain.ms + plainMs)),
-  });
-  const rows = [row('bare', plain.ms, plainMs)];
-  for (const [surface, { start, last }] of Object.entries(STREAMS)) {
-    const [follow] = await Promise.all([start(), once(daemon.child, 'message')]);
-    const before = await daemonHeap();
-    const { streams, ms } = await subscribe(follow);
-    const kilobytes = ((await daemonHeap()) - before) / SUBSCRIBERS / 1024;
-    const endMs = await deliver(streams, () => daemon.child.send('release'), last);
-    rows.push({ ...row(surface, ms, endMs), 'heap KB each': rounded(kilobytes) });
+  const rounds = [];
+  for (let round = 0; round <= ROUNDS; round++) {
+    const runs = { bare: await subscribeToBare() };
+    for (const name in STREAMS) runs[name] = await subscribeTo(STREAMS[name]);
+    if (round > 0) rounds.push(runs);
   }
-  return rows;
+  const of = (name, figure) => median(rounds.map((runs) => figure(runs[name])));
+  const both = (name) => of(name, ({ join, end }) => join + end);
+  return Object.keys(rounds[0]).map((surface) => ({
+    surface,
+    'ms for all to join': rounded(of(surface, ({ join }) => join)),
+    'ms for all to see the end': rounded(of(surface, ({ end }) => end)),
+    'both, over bare': rounded(both(surface) / both('bare')),
+    'heap KB each': rounded(of(surface, ({ heap = 0 }) => heap)),
+  }));
 }
 
 const turns = [];

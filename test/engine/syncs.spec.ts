@@ -59,10 +59,35 @@ it('sends a write only once its intent is synced, and once even if a sync fails 
   await host.runUntilPaused('go', { session: 's' });
   slow();
   const approval = host.mast.approve('s');
-  (await nextSync())(new Error('EIO: i/o error'));
+  const [ofVerdict, ofIntent] = [await nextSync(), await nextSync()];
+  ofVerdict();
+  ofIntent(new Error('EIO: i/o error'));
   const release = await nextSync();
   expect(write.calls).toEqual([]);
   release();
   expect((await approval).outcome).toBe('completed');
   expect(write.calls).toEqual([{}]);
+});
+
+it('shares a sync among the requests of one commit, and never with a later one', async () => {
+  const { host, slow, nextSync } = await hostWithSlowDisk(() => finishes('ok'));
+  const syncs = slow();
+  const start = (session) => watched(host.mast.start('go', { session }));
+  const together = [start('a'), start('b')];
+  const first = await nextSync();
+  const later = start('c');
+  const second = await nextSync();
+  const last = start('s');
+  await until(() => host.model.requests.length === 4);
+  expect(syncs).toHaveBeenCalledTimes(2);
+
+  first();
+  await Promise.all(together.map(({ result }) => result));
+  const third = await nextSync();
+  expect(later.answered).toBe(false);
+  second();
+  await later.result;
+  expect(last.answered).toBe(false);
+  third();
+  await last.result;
 });

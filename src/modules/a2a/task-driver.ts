@@ -48,7 +48,7 @@ export class TaskDriver {
     const history = checkedHistory(request.configuration?.historyLength);
     const { name, receipt } = await this.accept(call, readMessage(request));
     if (receipt && !request.configuration?.returnImmediately) {
-      await this.turns.settled(receipt, call.gone.signal);
+      await this.turns.settled(receipt, call.gone);
     }
     return (await this.reader.find(call, name.taskId, history)).task;
   }

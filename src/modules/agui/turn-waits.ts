@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Cancellation } from '../host';
+import { Cancellation } from '../host';
 import { TurnRunner, type TurnResult } from '../sessions';
 import type { Started } from './run-starter';
 
 interface Wait {
   result: Promise<TurnResult>;
-  stop: AbortController;
+  stop: Cancellation;
   clients: number;
 }
 
@@ -22,8 +22,8 @@ export class TurnWaits {
     const key = `${row.id} ${row.last_seq} ${receipt.turn} ${receipt.cursor}`;
     let wait = this.waits.get(key);
     if (!wait) {
-      const stop = new AbortController();
-      wait = { result: this.turns.settled(receipt, stop.signal), stop, clients: 0 };
+      const stop = new Cancellation();
+      wait = { result: this.turns.settled(receipt, stop), stop, clients: 0 };
       this.waits.set(key, wait);
     }
     wait.clients++;
@@ -32,7 +32,7 @@ export class TurnWaits {
     } finally {
       if (--wait.clients === 0) {
         this.waits.delete(key);
-        if (closed.reason) wait.stop.abort(closed.reason);
+        if (closed.reason) wait.stop.cancel(closed.reason);
       }
     }
   }

@@ -30,7 +30,7 @@ export class InspectController {
   @Scoped('read')
   async tools(@Http() http: Exchange, @Param('id') session: string): Promise<string> {
     const { roster } = await this.sessions.workloadOf(session);
-    const scope = { roster, signal: http.hangUp() };
+    const scope = { roster, signal: http.hangUp().signal };
     const toolsets = await Promise.all(
       roster.specialists.map((specialist) => this.toolbox.toolsOf(scope, specialist)),
     ).catch((cause: unknown) => {

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import { holdsScope, Refusal, type Limits, type Principal } from '../../../libs/sdk';
 import { isLoopback, type Credentials } from '../auth';
+import { Cancellation } from '../host';
 
 /** What Fastify's and Express's requests have in common. Express's is Node's own. */
 export interface PlatformRequest {
@@ -90,13 +91,14 @@ export class Exchange {
     return acceptsJson(this.platformRequest.headers);
   }
 
-  /** A signal that is aborted if the client hangs up before it has been answered. */
-  hangUp(): AbortSignal {
-    const controller = new AbortController();
+  /** Cancelled if the client hangs up before it has been answered. */
+  hangUp(): Cancellation {
+    const gone = new Cancellation();
+    const cancel = (): void => gone.cancel(new Error('the client hung up'));
     const { response } = this;
-    if (response.destroyed) controller.abort();
-    response.once('close', () => response.writableEnded || controller.abort());
-    return controller.signal;
+    if (response.destroyed) cancel();
+    response.on('close', () => response.writableEnded || cancel());
+    return gone;
   }
 
   /** Begins a 200 whose body the caller writes. What the route then returns is not sent. */

@@ -1,7 +1,7 @@
 import type { JournalEvent } from '../../../libs/sdk';
-import type { Cancellation } from '../host';
 import type { EventRange } from './event-rows';
 import type { SessionKey } from './journal.entities';
+import { onStop, type Stop } from './stop';
 
 /** `events` is absent for a hint that the store holds something new, written by another host. */
 export type SessionListener = (events?: readonly JournalEvent[]) => void;
@@ -59,7 +59,7 @@ export class EventFeed {
   async *follow(
     session: SessionKey,
     after: number,
-    until?: AbortSignal | Cancellation,
+    until?: Stop,
   ): AsyncGenerator<readonly JournalEvent[], void> {
     let cursor = after;
     let heard: JournalEvent[] = [];
@@ -93,13 +93,4 @@ export class EventFeed {
       detach?.();
     }
   }
-}
-
-function onStop(
-  until: AbortSignal | Cancellation | undefined,
-  listener: () => void,
-): (() => void) | undefined {
-  if (!until || 'onCancel' in until) return until?.onCancel(listener);
-  until.addEventListener('abort', listener);
-  return () => until.removeEventListener('abort', listener);
 }

@@ -46,7 +46,7 @@ export class SqliteDatabase implements Database {
       // A file system that cannot share memory has no log, and there SQLite syncs every commit.
       const logged = opened.pragma('journal_mode', { simple: true }) === 'wal';
       if (!logged) opened.pragma('synchronous = FULL');
-      const log = logged ? new LogSync(file) : undefined;
+      const log = logged ? new LogSync(file, () => writer.commits) : undefined;
       return new SqliteDatabase(file, access, writer, log, release);
     } catch (cause) {
       release();

@@ -18,6 +18,8 @@ const OUTAGE = /^SQLITE_(FULL|IOERR|READONLY|BUSY|LOCKED|CANTOPEN|CORRUPT|NOTADB
  * work waits here, and whatever is waiting is committed together.
  */
 export class SqliteWriter {
+  /** Rises with each commit, before anybody hears of it. */
+  commits = 0;
   private readonly writes: Job[] = [];
   private readonly reads: Job[] = [];
   private scheduled = false;
@@ -83,6 +85,7 @@ export class SqliteWriter {
     try {
       // Savepoints are slow, and a refusal is rare: pay for them only after one.
       const settle = (await this.tryTogether(batch)) ?? (await this.tryApart(batch));
+      this.commits++;
       for (const settleJob of settle) settleJob();
     } catch (error) {
       await this.rollBack();

@@ -8,7 +8,7 @@ import {
   type TurnOutcome,
 } from '../../../libs/sdk';
 import { Cancellation } from '../host';
-import { Journal, type SessionKey, type SessionRow } from '../journal';
+import { Journal, onStop, type SessionKey, type SessionRow, type Stop } from '../journal';
 import { SessionReader, type SessionSummary } from './session-reader.store';
 
 /** A request that is on disk. */
@@ -23,7 +23,7 @@ export interface Receipt {
   /** An idempotency key led to a request made earlier. */
   repeated?: boolean;
   /** The request is committed, and is synced to disk by the time that `settled` resolves. */
-  unsynced?: 'message' | 'answer';
+  unsynced?: boolean;
 }
 
 /** How things stand once a turn has ended, or has to wait. */
@@ -59,21 +59,18 @@ export class TurnFollower {
     private readonly reader: SessionReader,
   ) {}
 
-  /** Aborting `signal` stops the wait, not the turn, and gives the state at that moment. */
-  async settled(receipt: Receipt, signal?: AbortSignal): Promise<TurnResult> {
+  /** `until` stops the wait, not the turn, and gives the state at that moment. */
+  async settled(receipt: Receipt, until?: Stop): Promise<TurnResult> {
     const stop = new Cancellation();
     const giveUp = (): void => stop.cancel(new Error('stopped waiting'));
-    const detach = this.released.onCancel(giveUp);
-    if (signal?.aborted) giveUp();
-    signal?.addEventListener('abort', giveUp);
+    const detach = [this.released.onCancel(giveUp), onStop(until, giveUp)];
     const wait = this.followAndSync(receipt, stop);
     this.waits.add(wait);
     try {
       return await wait;
     } finally {
       this.waits.delete(wait);
-      detach();
-      signal?.removeEventListener('abort', giveUp);
+      for (const stopListening of detach) stopListening?.();
     }
   }
 
@@ -84,19 +81,12 @@ export class TurnFollower {
   }
 
   private async followAndSync(receipt: Receipt, stop: Cancellation): Promise<TurnResult> {
-    const { database } = this.journal;
-    const progress = { synced: receipt.unsynced !== 'answer' };
-    const early = receipt.unsynced === 'message' && database.sync();
-    const [result] = await Promise.all([this.follow(receipt, stop, progress), early]);
-    if (!progress.synced) await database.sync();
+    const synced = receipt.unsynced && this.journal.database.sync();
+    const [result] = await Promise.all([this.follow(receipt, stop), synced]);
     return result;
   }
 
-  private async follow(
-    receipt: Receipt,
-    stop: Cancellation,
-    progress: { synced: boolean },
-  ): Promise<TurnResult> {
+  private async follow(receipt: Receipt, stop: Cancellation): Promise<TurnResult> {
     const { session, cursor } = receipt;
     let { turn } = receipt;
     let last: JournalEvent<'turn.parked' | 'turn.ended'> | undefined;
@@ -109,8 +99,6 @@ export class TurnFollower {
       stop,
     )) {
       for (const event of events) {
-        // A write is sent only after a sync, which takes every earlier commit along.
-        progress.synced ||= event.type === 'effect.finished';
         look ||= BOUNDARIES.has(event.type);
         if (event.type !== 'turn.parked' && event.type !== 'turn.ended') continue;
         last = event;

@@ -15,6 +15,7 @@ import {
   Journal,
   type SessionKey,
   type Sql,
+  type Stop,
   type Transaction,
   type WriteOptions,
 } from '../journal';
@@ -52,7 +53,7 @@ export interface Response {
   caller: Caller;
   /** Also acknowledges the session's ambiguous effects, in the same commit. */
   ackEffects?: boolean;
-  /** The caller confirms nothing before `settled` resolves, so the sync may be the intent's. */
+  /** The caller confirms nothing before `settled` resolves, so the turn runs during the sync. */
   waits?: boolean;
 }
 
@@ -88,7 +89,7 @@ export class TurnRunner {
       durable: !waits,
       session,
     });
-    return waits ? Object.assign(receipt, { unsynced: 'message' as const }) : receipt;
+    return waits ? Object.assign(receipt, { unsynced: true }) : receipt;
   }
 
   /** For a caller whose own rows, such as a schedule's tick, must commit with up to `turns` turns. */
@@ -144,7 +145,7 @@ export class TurnRunner {
       turn,
       cursor: event.seq,
       behind: false,
-      unsynced: waits ? 'answer' : undefined,
+      unsynced: waits,
     };
   }
 
@@ -164,8 +165,8 @@ export class TurnRunner {
   }
 
   /** Resolves when the request's turn has ended, or has to wait for an operator. */
-  settled(receipt: Receipt, signal?: AbortSignal): Promise<TurnResult> {
-    return this.follower.settled(receipt, signal);
+  settled(receipt: Receipt, until?: Stop): Promise<TurnResult> {
+    return this.follower.settled(receipt, until);
   }
 
   private async receive(

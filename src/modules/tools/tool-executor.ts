@@ -33,19 +33,7 @@ export class ToolExecutor {
     const late = (): Error => new Error(`no answer within ${formatDuration(ms)}`);
     try {
       const output = await stop.within({ clock: this.clock, ms, late }, (call) =>
-        call.race(
-          tool.run(
-            args,
-            {
-              callId,
-              session,
-              get signal() {
-                return call.signal;
-              },
-            },
-            mutating,
-          ),
-        ),
+        call.race(tool.run(args, call.signalling({ callId, session }), mutating)),
       );
       return { kind: 'result', output };
     } catch (error) {
