@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import library from '../dist/src/index.js';
-import { ANSWER, BenchModule, writeBundle } from './surfaces/workload.mjs';
+import { ANSWER, BenchModule, heldRead, writeBundle } from './surfaces/workload.mjs';
 
 const [ROUNDS, TURNS, SUBSCRIBERS] = process.argv.includes('--quick') ? [1, 5, 50] : [5, 100, 1000];
 const READS = [0, 4];
@@ -201,30 +201,53 @@ async function subscribeToBare() {
   return { join: ms, end: await deliver(streams, () => bareServer.send('last'), 'last') };
 }
 
-async function subscribeTo({ start, last }) {
+async function subscribeInLibrary() {
+  const [{ session }] = await Promise.all([mast.start(HELD), once(heldRead, 'holding')]);
+  const began = performance.now();
+  const watches = Array.from({ length: SUBSCRIBERS }, () => mast.watch(session));
+  await Promise.all(watches.map((events) => events.next()));
+  const joined = performance.now();
+  heldRead.emit('release');
+  await Promise.all(
+    watches.map(async (events) => {
+      for await (const { type } of events) if (type === 'turn.ended') return;
+    }),
+  );
+  return { join: joined - began, end: performance.now() - joined };
+}
+
+/** Reading the heap collects garbage and slows what follows, so a timed round does not. */
+async function subscribeTo({ start, last }, heapNow = () => 0) {
   const [follow] = await Promise.all([start(), once(daemon.child, 'message')]);
-  const before = await daemonHeap();
+  const before = await heapNow();
   const { streams, ms } = await subscribe(follow);
-  const heap = ((await daemonHeap()) - before) / SUBSCRIBERS / 1024;
+  const heap = ((await heapNow()) - before) / SUBSCRIBERS / 1024;
   return { join: ms, heap, end: await deliver(streams, () => daemon.child.send('release'), last) };
 }
 
 async function timeSubscribers() {
   const rounds = [];
   for (let round = 0; round <= ROUNDS; round++) {
-    const runs = { bare: await subscribeToBare() };
+    const runs = { bare: await subscribeToBare(), library: await subscribeInLibrary() };
     for (const name in STREAMS) runs[name] = await subscribeTo(STREAMS[name]);
     if (round > 0) rounds.push(runs);
   }
   const of = (name, figure) => median(rounds.map((runs) => figure(runs[name])));
   const both = (name) => of(name, ({ join, end }) => join + end);
-  return Object.keys(rounds[0]).map((surface) => ({
-    surface,
-    'ms for all to join': rounded(of(surface, ({ join }) => join)),
-    'ms for all to see the end': rounded(of(surface, ({ end }) => end)),
-    'both, over bare': rounded(both(surface) / both('bare')),
-    'heap KB each': rounded(of(surface, ({ heap = 0 }) => heap)),
-  }));
+  const rows = [];
+  for (const name in rounds[0]) {
+    rows.push({
+      surface: name,
+      'ms for all to join': rounded(of(name, ({ join }) => join)),
+      'ms for all to see the end': rounded(of(name, ({ end }) => end)),
+      ...(name in STREAMS && {
+        'over the floor': rounded(both(name) / (both('bare') + both('library'))),
+        'over bare alone': rounded(both(name) / both('bare')),
+        'heap KB each': rounded((await subscribeTo(STREAMS[name], daemonHeap)).heap),
+      }),
+    });
+  }
+  return rows;
 }
 
 const turns = [];

@@ -1,4 +1,5 @@
 // The plugin and bundle of bench/surfaces.mjs. The number in a message is how many reads it takes.
+import { EventEmitter, once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Module } from '@nestjs/common';
@@ -6,10 +7,12 @@ import mast from '../../dist/src/index.js';
 
 export const ANSWER = 'It is overloaded.';
 
-let release;
+/** A held read emits `holding`, and goes on at `release`. */
+export const heldRead = new EventEmitter().on('holding', () => process.send?.('holding'));
+
 // The benchmark lets a held read go, or asks how much heap is in use.
 process.on('message', (message) => {
-  if (message === 'release') return release();
+  if (message === 'release') return heldRead.emit('release');
   globalThis.gc();
   process.send(process.memoryUsage().heapUsed);
 });
@@ -47,7 +50,7 @@ mast.ModelProvider({ name: 'bench' })(Model);
 
 class Read {
   async run({ step, held }) {
-    if (held) await new Promise((resolve) => ((release = resolve), process.send('holding')));
+    if (held) await Promise.all([once(heldRead, 'release'), heldRead.emit('holding')]);
     return `line ${step} of the log\n`.repeat(50);
   }
 }

@@ -1,5 +1,6 @@
 import { Post } from '@nestjs/common';
 import { holdsScope } from '../../../libs/sdk';
+import type { OpenQuestion } from '../approvals';
 import {
   BadRequest,
   Exchange,
@@ -11,6 +12,7 @@ import {
   unknownIsInvalid,
   validated,
 } from '../http';
+import type { SessionKey } from '../journal';
 import { Pauses } from '../pauses';
 import { TurnRunner } from '../sessions';
 import { AckEffectsDto, FollowUpDto, ResumeDto } from './resume.dto';
@@ -46,14 +48,22 @@ export class ResumeController {
 
     if (session) {
       http.demand('approve');
-      const sole = question
-        ? undefined
-        : await this.soleQuestion.of(session, response).catch(unknownIsInvalid);
-      const waits = !prefersAsync(http);
+      let answered: Pick<OpenQuestion, 'id' | 'message'> | undefined;
+      const vet = (sole: OpenQuestion, key: SessionKey): Promise<void> => {
+        answered = { id: sole.id, message: sole.message };
+        return this.soleQuestion.vet(sole, key, response);
+      };
       const receipt = await this.turns
-        .answer({ session, question: question ?? sole?.id, response, ackEffects, caller, waits })
+        .answer({
+          session,
+          question,
+          vet: question ? undefined : vet,
+          response,
+          ackEffects,
+          caller,
+          waits: !prefersAsync(http),
+        })
         .catch(unknownIsInvalid);
-      const answered = sole && { id: sole.id, message: sole.message };
       return this.replies.reply(http, receipt, RESUMED, { answered });
     }
     const resumed = await this.pauses

@@ -49,6 +49,8 @@ export interface Response {
   session: string;
   /** May be left out when exactly one question is open. */
   question?: string;
+  /** Sees the question before it is answered, and may throw a `Refusal`. */
+  vet?: (question: OpenQuestion, session: SessionKey) => Promise<void>;
   response: JsonValue | undefined;
   caller: Caller;
   /** Also acknowledges the session's ambiguous effects, in the same commit. */
@@ -111,6 +113,7 @@ export class TurnRunner {
   async answer({
     session: name,
     question: id,
+    vet,
     response,
     caller,
     ackEffects,
@@ -119,6 +122,7 @@ export class TurnRunner {
     this.admission.open.throwIfCancelled();
     const trace = this.trace.current() ?? caller.trace;
     const { session, question } = await this.journal.read((sql) => this.findOpen(sql, name, id));
+    if (vet) await vet(question, session);
     const { roster } = this.workloadOf(session);
     const data = await this.answers.check({ session, roster, question, response, caller });
 
