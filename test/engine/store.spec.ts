@@ -133,3 +133,21 @@ describe('the store', () => {
     expect(seen).toEqual(Array.from({ length: 700 }, (_, n) => n + 1));
   });
 });
+
+it('lists by workload and by user alike, whether few sessions match or many', async () => {
+  const host = await testHost();
+  const sessions = host.get(SessionStore);
+  await host.get(Journal).transact(async ({ sql }) => {
+    for (let at = 1; at <= 2100; at++) {
+      const [workload, user] = at <= 3 ? ['rare', 'dana'] : ['common', 'alerts'];
+      await sessions.findOrCreate(sql, { name: `s${at}`, workload, user, at });
+    }
+  });
+  const listed = async (filter) =>
+    (await host.mast.list({ ...filter, limit: 2 })).sessions.map(({ session }) => session);
+
+  expect(await listed({ workload: 'rare' })).toEqual(['s3', 's2']);
+  expect(await listed({ user: 'dana', state: 'idle' })).toEqual(['s3', 's2']);
+  expect(await listed({ workload: 'common', user: 'alerts' })).toEqual(['s2100', 's2099']);
+  expect(await listed({ workload: 'common', user: 'dana' })).toEqual([]);
+});

@@ -82,6 +82,7 @@ export interface SessionPage {
 }
 
 const DEFAULT_PAGE = 100;
+const FEW_ENOUGH_TO_SORT = 2000;
 
 /** Answers questions about sessions, for the daemon and for the CLI alike. */
 export class SessionReader {
@@ -96,8 +97,8 @@ export class SessionReader {
     const { state, limit = DEFAULT_PAGE } = filter;
     const [served, after] = [await this.journal.database.isServed(), readCursor(filter.cursor)];
     const conditions: [string, ...(SqlValue | undefined)[]][] = [
-      ['workload = ?', filter.workload],
-      ['user_id = ?', filter.user],
+      [await this.matching('workload', filter.workload), filter.workload],
+      [await this.matching('user_id', filter.user), filter.user],
       ['updated_at >= ?', filter.since],
       ['updated_at < ?', filter.until],
       ['(updated_at, id) < (?, ?)', after?.[0], after?.[1]],
@@ -176,6 +177,19 @@ export class SessionReader {
   /** Open questions across sessions, oldest first. */
   inbox(filter: InboxFilter = {}): Promise<OpenQuestion[]> {
     return this.journal.read((sql) => this.questions.inbox(sql, filter));
+  }
+
+  /** A few matches are found by index and sorted. Many are soon met by reading from the newest. */
+  private async matching(column: 'workload' | 'user_id', value?: string): Promise<string> {
+    const [indexed, scanned] = [`${column} || '' = ?`, `${column} = ?`];
+    if (value === undefined) return scanned;
+    const beyondFew = await this.journal.read((sql) =>
+      sql.one(`SELECT 1 FROM mast_sessions WHERE ${indexed} LIMIT 1 OFFSET ?`, [
+        value,
+        FEW_ENOUGH_TO_SORT,
+      ]),
+    );
+    return beyondFew ? scanned : indexed;
   }
 
   private async row(sql: Sql, name: string, served: boolean): Promise<StatedRow> {
