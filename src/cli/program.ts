@@ -39,9 +39,9 @@ export function buildProgram(): Command {
 
 /** Nest is loaded only from here on, so that client commands start quickly. */
 async function runHost(program: Command, prompt: string[], flags: HostFlags): Promise<void> {
+  if (prompt[0] !== undefined) refuseMistypedCommand(program, prompt[0], flags);
   checkMode(program, prompt, flags);
   if (prompt.length === 0) return (await import('../daemon/serve.js')).serve(flags);
-  refuseMistypedCommand(program, prompt[0]!, flags);
   return (await import('../daemon/one-shot.js')).runOneShot(prompt.join(' '), flags);
 }
 
