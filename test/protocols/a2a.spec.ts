@@ -24,12 +24,12 @@ const V1 = { 'a2a-version': '1.0' };
 const TEXT = { message: { parts: [{ kind: 'text', text: 'hi' }] } };
 const echo = ({ messages }) => says(`heard ${messages.at(-1).text}`);
 
-async function server(options) {
+async function server({ token, ...options } = {}) {
   const host = await mounted({ script: echo, ...options });
   const base = `${host.url}/agents`;
   const send = (method, params, more) => post(`${base}/a2a`, rpcBody(method, params), more);
   const rpc = async (...call) => (await send(...call)).json();
-  return { ...host, base, send, rpc, client: await a2aClient(base, options?.token) };
+  return { ...host, base, send, rpc, client: await a2aClient(base, token) };
 }
 
 function writer(options = {}) {

@@ -19,13 +19,13 @@ const eventsOf = async (response) => (await collect(framesOf(response))).map(({ 
 const deltasOf = (events) =>
   events.filter(({ type }) => type === 'TEXT_MESSAGE_CONTENT').map(({ delta }) => delta);
 
-async function server(options) {
+async function server({ token, ...options } = {}) {
   const host = await mounted({ script: counting, ...options });
   const endpoint = `${host.url}/chat/agui/ops`;
   return {
     ...host,
     endpoint,
-    chat: chatClient(endpoint, { threadId: 'thread', token: options?.token }),
+    chat: chatClient(endpoint, { threadId: 'thread', token }),
   };
 }
 
@@ -151,7 +151,9 @@ describe('interrupts', () => {
 
     const body = runBody('', { resume: [{ interruptId: id, ...APPROVED }] });
 
-    expect((await post(endpoint, body, { token })).status).toBe(403);
+    const response = await post(endpoint, body, { token });
+    expect(response.status).toBe(403);
+    expect(await response.text()).toContain('MAST_AGUI_TOKEN can chat but not approve');
     expect(scale.calls).toEqual([]);
   });
 

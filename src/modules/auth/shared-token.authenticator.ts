@@ -32,6 +32,14 @@ const INJECTOR: Principal = {
     "Send an operator's token, such as a MAST_OPERATOR_TOKEN that the daemon was started with",
 };
 
+const CHATTER: Principal = {
+  identity: SHARED_IDENTITY,
+  scopes: SCOPES_ON.agui,
+  scopeHint:
+    'MAST_AGUI_TOKEN can chat but not approve, since everyone who chats holds it. ' +
+    "Send a named user's token that has the scope, or answer with `mast sessions approve`",
+};
+
 /** Each listener's own token, which is worth nothing on any other. */
 @Injectable()
 @Authenticator({ name: 'shared-token' })
@@ -57,6 +65,7 @@ export class SharedTokenAuthenticator implements Authenticates {
   authenticate({ listener, token }: AuthRequest): Principal | undefined {
     if (token === undefined || digestOf(token) !== this.digests.get(listener)) return undefined;
     if (listener === 'main' && this.injectsOnly) return INJECTOR;
+    if (listener === 'agui') return CHATTER;
     return { identity: SHARED_IDENTITY, scopes: SCOPES_ON[listener] };
   }
 }
