@@ -57,11 +57,11 @@ function copyFoundBy(file: string): string | undefined {
 
 /** The default export if it is a module, or else every named export that is one. */
 function modulesIn(exported: unknown): PluginModule[] {
-  if (isModule(exported)) return [exported];
-  if (typeof exported !== 'object' || exported === null) return [];
+  if (typeof exported !== 'object' || exported === null) return [exported].filter(isModule);
   // Compiled CommonJS has its own `default` inside the one that `import()` adds.
   const byDefault = 'default' in exported ? modulesIn(exported.default) : [];
-  return byDefault.length > 0 ? byDefault : Object.values(exported).filter(isModule);
+  if (byDefault.length > 0) return byDefault;
+  return isModule(exported) ? [exported] : Object.values(exported).filter(isModule);
 }
 
 function isModule(value: unknown): value is PluginModule {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { HostError, messageOf, type HostErrorOptions } from '../../libs/sdk/errors';
-import { printError } from './output';
+import { failureOf, HostError, type HostErrorOptions } from '../../libs/sdk/errors';
+import { headAndQuoted, printError } from './output';
 
 /** The command was typed wrongly. It exits with 2. */
 export class UsageError extends HostError {
@@ -35,10 +35,12 @@ export function action<Args extends unknown[]>(
   };
 }
 
-/** Only a list of configuration problems spans lines. Any other newline came from outside. */
+/** Only a list of problems, or an error from Node, Nest or a plugin, spans lines. */
 function linesOf(error: unknown): string[] {
-  const isList = error instanceof HostError && error.code === 'invalid_configuration';
-  return isList ? error.message.split('\n') : [messageOf(error)];
+  const { code, message } = failureOf(error);
+  if (code === 'invalid_configuration') return message.split('\n');
+  const isFromCode = ['internal', 'start_failed', 'plugin_unusable'].includes(code);
+  return isFromCode ? headAndQuoted(message) : [message];
 }
 
 function pathOf(command: Command): string {

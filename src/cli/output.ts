@@ -38,6 +38,12 @@ export function quoted(text: string, indent: string): string[] {
     .map((line) => (line === '' ? `${indent}|` : `${indent}| ${line}`));
 }
 
+/** A message whose first line stands alone, and whose other lines are quoted below it. */
+export function headAndQuoted(message: string): string[] {
+  const [head = '', ...rest] = message.trimEnd().split('\n');
+  return rest.length > 0 ? [head, ...quoted(rest.join('\n'), '  ')] : [head];
+}
+
 /** Pads each column to its widest cell. */
 export function table(rows: readonly (readonly string[])[]): string[] {
   const cells = rows.map((row) => row.map(printable));

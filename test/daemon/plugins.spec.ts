@@ -5,6 +5,10 @@ import { APPROVE, fixture, modelThatFollowsSteps, scale, startOps } from './supp
 
 const model = modelThatFollowsSteps();
 const DANA = { headers: { 'x-sso-user': 'dana@corp.test' } };
+const UNRESOLVABLE = `module.exports = {
+  module: class Team {},
+  providers: [{ provide: 'a', inject: ['absent'], useFactory: () => 1 }],
+}`;
 let daemon;
 
 beforeAll(async () => {
@@ -52,6 +56,22 @@ it('shows indicators from CommonJS and ESM in /health, which stays open', async 
   });
   expect((await daemon.get('/health/live')).status).toBe(200);
   expect((await daemon.get('/metrics')).status).toBe(200);
+});
+
+it.each([
+  ['the daemon', 'require("left-out")', "'left-out'\n  | Require stack:\n"],
+  ['check', 'require("left-out")', "'left-out'\n  | Require stack:\n"],
+  ['the daemon', UNRESOLVABLE, '\n  | Potential solutions:\n'],
+  ['check', UNRESOLVABLE, '\n  | Potential solutions:\n'],
+  ['the daemon', 'throw new Error("a\\nb\\u001b[2J")', 'a\n  | b\\u001b[2J\n'],
+])('has %s quote the further lines of an error from a plugin (%#)', async (who, source, lines) => {
+  const plugin = `--plugin=${join(writeFiles({ 'plugin.js': source }), 'plugin.js')}`;
+  const args = who === 'check' ? ['check', '.'] : ['--listen=127.0.0.1:0'];
+
+  expect(await mast([...args, plugin])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(lines),
+  });
 });
 
 it.each([

@@ -1,6 +1,6 @@
 import type { ApprovalRule, MutationPolicy } from '../../../libs/sdk';
 import type { JsonFlags } from '../flags';
-import { plural, print, printError, printJson } from '../output';
+import { headAndQuoted, plural, print, printError, printJson } from '../output';
 import type { CheckReport, ReportedProblem } from './run-check';
 import type { WorkloadSummary } from './summarise';
 
@@ -25,7 +25,7 @@ export function printReport(report: CheckReport, { json }: JsonFlags): void {
 }
 
 function problemLines(level: string, { message, hint }: ReportedProblem): string[] {
-  return [`${level}: ${message}`, ...(hint ? [`  ${hint}`] : [])];
+  return [...headAndQuoted(`${level}: ${message}`), ...(hint ? [`  ${hint}`] : [])];
 }
 
 function policyLines(workload: WorkloadSummary): string[] {
