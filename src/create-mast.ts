@@ -1,5 +1,6 @@
 import { Module, type DynamicModule, type Provider } from '@nestjs/common';
 import { bootHost, type PluginModule } from './boot-host';
+import { checkedOptions, LIST } from './check-options';
 import { silentLogger, type MastOptions } from './modules/host';
 import { Mast } from './modules/library';
 
@@ -15,6 +16,8 @@ export type StandaloneMast = Mast & {
   close(): Promise<void>;
 };
 
+export const STANDALONE_OPTIONS = { imports: LIST, providers: LIST };
+
 @Module({})
 class PluginsModule {}
 
@@ -27,6 +30,7 @@ export function pluginModules({
 
 /** The `Mast` service, for a script with no Nest application. It logs nothing unless given a logger. */
 export async function createMast(options: StandaloneOptions = {}): Promise<StandaloneMast> {
-  const host = await bootHost({ logger: silentLogger, ...options }, pluginModules(options));
+  const own = checkedOptions(options, STANDALONE_OPTIONS);
+  const host = await bootHost({ logger: silentLogger, ...own }, pluginModules(options));
   return Object.assign(host.get(Mast), { close: () => host.close() });
 }

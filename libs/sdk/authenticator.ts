@@ -42,4 +42,6 @@ export interface Authenticates {
 }
 
 /** Says who is calling. Authenticators are asked in order, and the first answer counts. */
-export const Authenticator = defineExtensionPoint<Authenticates, Placement>('authenticator');
+export const Authenticator = defineExtensionPoint<Authenticates, Placement>('authenticator', [
+  'authenticate',
+]);

@@ -1,6 +1,7 @@
 import type { HostError } from './errors';
 import type { JsonSchema, JsonValue } from './json';
 import { defineExtensionPoint } from './plugin';
+import { schemaFaults } from './schema-faults';
 import type { Workload } from './workload';
 
 export interface BundleBlockOptions {
@@ -17,4 +18,6 @@ export interface OwnsBundleBlock {
 /** Gives a plugin a top-level block in the bundle, validated like the built-in ones. */
 export const BundleBlock = defineExtensionPoint<OwnsBundleBlock & object, BundleBlockOptions>(
   'bundle block',
+  [],
+  ({ schema }) => schemaFaults('schema', schema),
 );

@@ -122,4 +122,5 @@ export interface DispatchShapeOptions {
 
 export const DispatchShape = defineExtensionPoint<Dispatches, DispatchShapeOptions>(
   'dispatch shape',
+  ['run'],
 );

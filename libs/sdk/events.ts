@@ -184,4 +184,5 @@ export interface ObservesJournal {
 
 export const JournalSubscriber = defineExtensionPoint<ObservesJournal, { name: string }>(
   'journal subscriber',
+  ['onEvent'],
 );

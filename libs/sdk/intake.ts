@@ -30,7 +30,9 @@ export interface ReadsAlerts {
  * Serves `POST /alerts/<name>` and `/workloads/<workload>/alerts/<name>`. The host authenticates the
  * sender, starts one incident for each firing episode, and withdraws its questions when it resolves.
  */
-export const AlertIntake = defineExtensionPoint<ReadsAlerts, { name: string }>('alert intake');
+export const AlertIntake = defineExtensionPoint<ReadsAlerts, { name: string }>('alert intake', [
+  'read',
+]);
 
 /** A bundle's `alerts:` block. */
 export type AlertsDefinition = { cooldown?: string };

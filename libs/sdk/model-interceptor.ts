@@ -29,4 +29,5 @@ export interface InterceptsModels {
 /** The built-in `budget` comes last, so that it prices the request that is really sent. */
 export const ModelInterceptor = defineExtensionPoint<InterceptsModels, Placement>(
   'model interceptor',
+  ['intercept'],
 );

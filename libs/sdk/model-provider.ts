@@ -48,6 +48,7 @@ export interface ModelProviderOptions extends Placement {
 /** The name is what `--provider` takes. */
 export const ModelProvider = defineExtensionPoint<ProvidesModels, ModelProviderOptions>(
   'model provider',
+  ['supports', 'generate'],
 );
 
 export type ModelErrorCode =

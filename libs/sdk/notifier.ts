@@ -129,7 +129,7 @@ export interface NotifierOptions {
   always?: readonly NotificationType[];
 }
 
-export const Notifier = defineExtensionPoint<Notifies, NotifierOptions>('notifier');
+export const Notifier = defineExtensionPoint<Notifies, NotifierOptions>('notifier', ['send']);
 
 export interface DeliveryErrorOptions extends HostErrorOptions {
   /** The receiver is up and turned this one down, so other sessions' notifications go ahead. */

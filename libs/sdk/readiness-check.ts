@@ -9,4 +9,6 @@ export interface ChecksReadiness {
 }
 
 /** Appears in `/health` and `/health/ready`. It never affects liveness. */
-export const ReadinessCheck = defineExtensionPoint<ChecksReadiness, Placement>('readiness check');
+export const ReadinessCheck = defineExtensionPoint<ChecksReadiness, Placement>('readiness check', [
+  'check',
+]);

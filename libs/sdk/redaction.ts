@@ -6,13 +6,13 @@ export interface Redacts {
   /**
    * Gives the text with `MASK` in place of each secret. It is called for every string of every
    * result, so keep it linear. `key` names the member that holds the string in a structured result.
-   * If it throws, the result is withheld.
+   * If it throws, or returns anything but a string, the result is withheld.
    */
   redact(text: string, key?: string): string;
 }
 
 /** Masks a kind of secret that the built-in rules do not know. It runs after them. */
-export const Redactor = defineExtensionPoint<Redacts, Placement>('redactor');
+export const Redactor = defineExtensionPoint<Redacts, Placement>('redactor', ['redact']);
 
 // Without its brackets, which YAML reads as a list and a model may therefore drop or quote.
 const MASK_CORE = MASK.slice(1, -1);

@@ -48,4 +48,5 @@ export interface ToolInterceptorOptions extends Placement {
  */
 export const ToolInterceptor = defineExtensionPoint<InterceptsTools, ToolInterceptorOptions>(
   'tool interceptor',
+  ['intercept'],
 );

@@ -2,6 +2,7 @@ import type { FromSchema, JSONSchema } from 'json-schema-to-ts';
 import { HostError } from './errors';
 import type { JsonObject, JsonSchema, JsonValue } from './json';
 import { defineExtensionPoint } from './plugin';
+import { schemaFaults } from './schema-faults';
 import type { Session } from './session';
 
 export type Effect = 'read_only' | 'mutating';
@@ -40,7 +41,17 @@ export interface ToolOptions extends ToolSpec {
 }
 
 /** An in-process tool. A specialist is granted it through `tools.builtin`. */
-export const Tool = defineExtensionPoint<RunsTool, ToolOptions>('tool');
+export const Tool = defineExtensionPoint<RunsTool, ToolOptions>('tool', ['run'], toolFaults);
+
+function toolFaults({ name, inputSchema, effect, timeoutMs }: ToolOptions): string[] {
+  const faults = schemaFaults('inputSchema', inputSchema);
+  if (!/^[\w.-]+$/.test(name)) faults.push('needs a name of letters, digits, "_", "-" and "."');
+  if (![undefined, 'read_only', 'mutating'].includes(effect)) {
+    faults.push(`has the effect ${JSON.stringify(effect)}: give "read_only" or "mutating"`);
+  }
+  if (timeoutMs !== undefined && !(timeoutMs > 0)) faults.push('needs a timeoutMs above 0');
+  return faults;
+}
 
 /** The tool answered that it failed, or the call was never sent. */
 export class ToolError extends HostError {

@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
 import { bootHost } from '../../src/boot-host';
-import { pluginModules, type StandaloneOptions } from '../../src/create-mast';
+import { checkedOptions, LIST, OBJECT, type Rule } from '../../src/check-options';
+import { pluginModules, STANDALONE_OPTIONS, type StandaloneOptions } from '../../src/create-mast';
 import { silentLogger } from '../../src/modules/host';
 import { Mast, type ApproveOptions, type RunOptions } from '../../src/modules/library';
 import { HostLifecycle, type TurnResult } from '../../src/modules/sessions';
@@ -17,6 +18,9 @@ export interface TestHostOptions extends StandaloneOptions {
   /** Laid over a workload named `test`, whose one Task specialist, `agent`, holds every fake tool. */
   bundle?: Partial<BundleDefinition>;
 }
+
+const SCRIPT: Rule = ['a list, an object or a function', (value) => value === Object(value)];
+const TEST_OPTIONS = { ...STANDALONE_OPTIONS, tools: LIST, script: SCRIPT, bundle: OBJECT };
 
 export interface ParkedRun extends TurnResult {
   /** The first open question. */
@@ -47,6 +51,7 @@ export class TestHost {
   /** `changes` stand for a redeploy, and last until they are changed again. */
   async start(changes: TestHostOptions = {}): Promise<void> {
     const options = (this.options = { ...this.options, ...changes });
+    const own = checkedOptions(options, TEST_OPTIONS);
     const { tools = [], providers = [] } = options;
     const fakes = [this.model, ...tools].map((useValue) => ({ provide: Symbol('fake'), useValue }));
     this.app = await bootHost(
@@ -54,7 +59,7 @@ export class TestHost {
         model: options.provider === undefined ? TEST_MODEL : undefined,
         logger: silentLogger,
         env: {},
-        ...options,
+        ...own,
         workloads: options.workloads ?? [bundleOf(options)],
         store: options.store ?? this.scratchStore(),
       },

@@ -12,7 +12,13 @@ let slack;
 beforeEach(async () => (slack = await startSlack()));
 afterEach(() => slack.close());
 
-async function parked({ args = { n: 3 }, report = 'Done.', channel = {}, ...options } = {}) {
+async function parked({
+  args = { n: 3 },
+  report = 'Done.',
+  channel = {},
+  session: name,
+  ...options
+} = {}) {
   const scale = fakeTool('scale');
   const host = await testHost({
     tools: [scale],
@@ -27,7 +33,7 @@ async function parked({ args = { n: 3 }, report = 'Done.', channel = {}, ...opti
     },
     ...options,
   });
-  const { session } = await host.runUntilPaused('checkout is slow', { session: options.session });
+  const { session } = await host.runUntilPaused('checkout is slow', { session: name });
   return { host, scale, session };
 }
 

@@ -71,6 +71,7 @@ describe('the root model', () => {
   it("can come from a team's own provider", async () => {
     @ModelProvider({ name: 'acme', tiers: { mid: 'acme-1' } })
     class AcmeProvider {
+      generate = jest.fn();
       supports = (id) => id.startsWith('acme-');
       describe = () => ({ contextWindow: 8000, maxOutputTokens: undefined });
     }

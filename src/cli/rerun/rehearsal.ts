@@ -16,12 +16,16 @@ export class Rehearsal {
     private readonly recordings: Map<string, Recording>,
   ) {}
 
-  static async start({ providers = [], ...options }: StandaloneOptions): Promise<Rehearsal> {
+  static async start({
+    imports,
+    providers = [],
+    ...options
+  }: StandaloneOptions): Promise<Rehearsal> {
     const recordings = new Map<string, Recording>();
     const replay = { provide: ReplayInterceptor, useValue: new ReplayInterceptor(recordings) };
     const host = await bootHost(
       { logger: silentLogger, ...options, store: IN_MEMORY, rehearsal: true },
-      pluginModules({ ...options, providers: [...providers, replay] }),
+      pluginModules({ imports, providers: [...providers, replay] }),
     );
     return new Rehearsal(host, recordings);
   }

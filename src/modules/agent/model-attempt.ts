@@ -5,6 +5,7 @@ import {
   formatDuration,
   Limits,
   ModelError,
+  ModelProvider,
   nestsDeeperThan,
   promptTokensOf,
   type AssistantPart,
@@ -19,6 +20,7 @@ import type { Cancellation } from '../host';
 import type { RunningSession } from '../journal';
 import type { ResolvedModel } from '../models';
 import type { Briefing } from './briefing';
+import { checkedReply } from './checked-reply';
 import { bytesOf, estimateTokens, measureKey, type Conversation } from './conversation';
 import { LiveText } from './live-text';
 import { ModelChain } from './model-chain';
@@ -75,7 +77,8 @@ export class ModelAttempt {
           return callOf(speaker, model, attempt, asked, tokens);
         },
         send: async (sent) => {
-          const answer = await this.send(speaker, model, attempt, sent);
+          const given = await this.send(speaker, model, attempt, sent);
+          const answer = checkedReply(given, ModelProvider.kind, model.provider);
           const usage = answer.usage ?? {
             inputTokens: size.estimate,
             outputTokens: Math.min(estimateTokens(answer.parts), sent.maxOutputTokens),

@@ -10,6 +10,7 @@ import {
   type Plugin,
 } from '../../../libs/sdk';
 import { orderPlugins } from '../host';
+import { checkedReply } from './checked-reply';
 
 const BUDGET = 'budget';
 
@@ -51,13 +52,14 @@ export class ModelChain implements OnModuleInit {
 
     let spent = false;
     try {
-      return await link.instance.intercept(call, ({ request }) => {
+      const reply = await link.instance.intercept(call, ({ request }) => {
         if (spent) throw new Error('next runs at most once, before intercept returns');
         if (request.model !== call.request.model) throw new Error('the model cannot be changed');
         spent = true;
         const passed = request === call.request ? call : route.callFor(request);
         return this.pass(position + 1, route, passed);
       });
+      return checkedReply(reply, ModelInterceptor.kind, link.options.name);
     } finally {
       spent = true;
     }

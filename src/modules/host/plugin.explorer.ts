@@ -1,22 +1,40 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import {
+  AlertIntake,
+  Authenticator,
   ConfigError,
   ConfigProblem,
+  Notifier,
   Plugins,
   type ExtensionPoint,
   type Placement,
   type Plugin,
 } from '../../../libs/sdk';
+import { ReadinessCheck } from '../../../libs/sdk/readiness-check';
+import { faultsOf } from './plugin-faults';
 import { orderPlugins } from './plugin-order';
 
 @Injectable()
-export class PluginExplorer extends Plugins {
+export class PluginExplorer extends Plugins implements OnModuleInit {
   constructor(private readonly modules: ModulesContainer) {
     super();
   }
 
+  /** Only a listener or a channel asks for these kinds, so `mast check` would not see their faults. */
+  onModuleInit(): void {
+    for (const point of [AlertIntake, Authenticator, Notifier, ReadinessCheck]) {
+      this.find(point as ExtensionPoint<unknown, Placement>);
+    }
+  }
+
   of<Contract, Options extends Placement>(
+    point: ExtensionPoint<Contract, Options>,
+  ): Plugin<Contract, Options>[] {
+    return orderPlugins(point.kind, this.find(point));
+  }
+
+  private find<Contract, Options extends Placement>(
     point: ExtensionPoint<Contract, Options>,
   ): Plugin<Contract, Options>[] {
     // Keyed by instance: an alias of a provider is the same plugin, not a duplicate.
@@ -35,6 +53,13 @@ export class PluginExplorer extends Plugins {
         found.set(instance, { options, instance: instance as Contract });
       }
     }
-    return orderPlugins(point.kind, [...found.values()]);
+    const problems = [...found].flatMap(([instance, { options }]) =>
+      faultsOf(point, options, instance).map((fault) => {
+        const problem = `The ${point.kind} ${instance.constructor.name} ${fault}.`;
+        return new ConfigProblem('plugin_malformed', problem);
+      }),
+    );
+    if (problems.length > 0) throw new ConfigError(problems);
+    return [...found.values()];
   }
 }

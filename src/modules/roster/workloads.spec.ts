@@ -7,7 +7,7 @@ import { RosterModule, Workloads } from '.';
 
 function plugin(decorator, methods = {}) {
   class Plugin {}
-  Object.assign(Plugin.prototype, methods);
+  Object.assign(Plugin.prototype, { run: jest.fn(), generate: jest.fn() }, methods);
   decorator(Plugin);
   return Plugin;
 }

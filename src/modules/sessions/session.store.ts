@@ -32,6 +32,7 @@ const CLAIM = `UPDATE mast_sessions SET status = 'running', epoch = epoch + 1, a
 export function checkSessionId(id: string): void {
   const refuse = (problem: string): Refusal =>
     new Refusal('invalid', 'invalid_session_id', `a session id ${problem}`);
+  if (typeof id !== 'string') throw refuse('must be a string, such as the `session` of a result');
   if (id === '') throw refuse('cannot be empty');
   if (id.length > LONGEST_ID) throw refuse(`has at most ${LONGEST_ID} characters`);
   if (printable(id) !== id) throw refuse('cannot hold control characters');
