@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { frozenJson, jsonOf } from './json';
 
 it('gives the text that JSON.stringify does, wherever kept text is used', () => {
-  const member = fc.option(fc.jsonValue(), { nil: undefined });
+  const member = fc.oneof(fc.jsonValue(), fc.constantFrom(undefined, Math.abs, new Date(0)));
   fc.assert(
     fc.property(
       fc.dictionary(fc.string(), member),

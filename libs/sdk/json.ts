@@ -39,11 +39,13 @@ export function jsonOf(value: unknown, depth = 0): string {
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   const known = knownJson.get(value);
   if (known !== undefined) return known;
-  if (depth === 0 || Array.isArray(value)) return JSON.stringify(value);
+  if (depth === 0 || Object.getPrototypeOf(value) !== Object.prototype)
+    return JSON.stringify(value);
   let members = '';
   for (const [key, member] of Object.entries(value)) {
-    if (member === undefined) continue;
-    members += `${members && ','}${JSON.stringify(key)}:${jsonOf(member, depth - 1)}`;
+    // JSON has no text for a function or for undefined.
+    const text = jsonOf(member, depth - 1) as string | undefined;
+    if (text !== undefined) members += `${members && ','}${JSON.stringify(key)}:${text}`;
   }
   return `{${members}}`;
 }

@@ -48,7 +48,7 @@ describe('a connection that drops during a commit', () => {
     '%s the server has it doubles no event and no write',
     async (when) => {
       let [cutting, commits] = [false, 0];
-      const isCommit = (packet) => /COMMIT|model\.replied/.test(packet);
+      const isCommit = (packet) => /COMMIT|"parts":/.test(packet);
       const proxy = await startCuttingProxy(await freshStore(), (packet) =>
         cutting && isCommit(packet) && ++commits % 3 === 0 ? when : undefined,
       );
@@ -72,7 +72,7 @@ describe('a connection that drops during a commit', () => {
   it('sends no write while its intent cannot be stored', async () => {
     let cutting = true;
     const proxy = await startCuttingProxy(await freshStore(), (packet) =>
-      cutting && packet.includes('effect.started') ? 'before' : undefined,
+      cutting && packet.includes('"authority":') ? 'before' : undefined,
     );
     const run = await incidentHost(proxy.store, APPLY);
     await run.host.mast.start('go', { session: 's' });
@@ -133,6 +133,23 @@ it('names the cause, and not the password, when the store cannot be opened', asy
   expect(code).toBe(1);
   expect(stderr).toContain('no_such_database');
   expect(stderr).not.toContain('a-secret-password');
+});
+
+it('migrates a store only once no replica is serving it', async () => {
+  const store = await freshStore();
+  const older = await testHost({ store });
+  await query(
+    store,
+    `DELETE FROM mast_migrations WHERE name LIKE 'IndexSessionOwners%';
+     DROP INDEX mast_sessions_workload, mast_sessions_user`,
+  );
+  await expect(testHost({ store })).rejects.toThrow(/needs migrating, and is being served/);
+
+  await older.close();
+  await until(() => testHost({ store }).catch(() => undefined));
+  expect(
+    await query(store, `SELECT 1 FROM pg_indexes WHERE indexname = 'mast_sessions_user'`),
+  ).toHaveLength(1);
 });
 
 describe('mast migrate-store', () => {

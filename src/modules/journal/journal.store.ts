@@ -28,7 +28,7 @@ export {
   type SqlValue,
   type WriteOptions,
 } from './database';
-export { codesOf } from './event-codes';
+export { codesOf, EVENT_CODES } from './event-codes';
 export { selectEvents, toEvent, type Fence } from './event-rows';
 export * from './journal.entities';
 export * from './store-location';

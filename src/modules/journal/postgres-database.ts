@@ -1,5 +1,5 @@
 import pg, { type PoolClient } from 'pg';
-import type { DataSource, EntityManager, EntitySchema } from 'typeorm';
+import type { DataSource, DataSourceOptions, EntityManager, EntitySchema } from 'typeorm';
 import { ConfigProblem, HostError, messageOf } from '../../../libs/sdk';
 import {
   allOf,
@@ -57,20 +57,21 @@ export class PostgresDatabase implements Database {
     };
     // An idle connection that breaks is dropped from the pool, and nothing was waiting on it.
     const poolErrorHandler = (): void => undefined;
+    const options = {
+      type: 'postgres',
+      driver: pg,
+      nativeDriver: false,
+      installExtensions: false,
+      poolErrorHandler,
+      extra,
+      entities,
+    } as const;
     const source =
       access === 'reader' || access === 'shared'
         ? new pg.Pool(extra)
             .on('error', poolErrorHandler)
             .on('connect', (client) => client.on('error', poolErrorHandler))
-        : await newDataSource({
-            type: 'postgres',
-            driver: pg,
-            nativeDriver: false,
-            installExtensions: false,
-            poolErrorHandler,
-            extra,
-            entities,
-          });
+        : await newDataSource(options);
     const dataSource = source instanceof pg.Pool ? undefined : source;
     const hints = access === 'owner' ? new PostgresHints(url, feed) : undefined;
     const database = new PostgresDatabase(label, source, hints);
@@ -80,9 +81,7 @@ export class PostgresDatabase implements Database {
         // Replicas that start together migrate one after another.
         await sql.run(`SET LOCAL idle_in_transaction_session_timeout = 0;
           SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
-        if (await needsMigration(sql, label, access)) {
-          await dataSource?.runMigrations({ transaction: 'all' });
-        }
+        if (await needsMigration(sql, label, access)) await migrate(sql, label, options);
       });
       if (access === 'offline' && (await database.isServed())) {
         throw new ConfigProblem('store_in_use', `A mast process is serving ${label}.`, {
@@ -120,11 +119,7 @@ export class PostgresDatabase implements Database {
 
   async isServed(): Promise<boolean> {
     if (this.hints) return true;
-    const holder = await this.read((sql) =>
-      sql.one(`SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND objid = ${SERVING_LOCK}
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`),
-    );
-    return holder !== undefined;
+    return this.read(hasReplicas);
   }
 
   async close(): Promise<void> {
@@ -185,6 +180,26 @@ export class PostgresDatabase implements Database {
         : Promise.reject(new Error('opened without TypeORM'));
     return { client, release, sql: new PostgresSql(client, repositories) };
   }
+}
+
+async function hasReplicas(sql: Sql): Promise<boolean> {
+  const holder = await sql.one(`SELECT 1 FROM pg_locks
+    WHERE locktype = 'advisory' AND objid = ${SERVING_LOCK}
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`);
+  return holder !== undefined;
+}
+
+async function migrate(sql: Sql, label: string, options: DataSourceOptions): Promise<void> {
+  // A replica checks the format only when it starts, and would go on writing the old one.
+  if (await hasReplicas(sql)) {
+    throw new ConfigProblem('store_in_use', `${label} needs migrating, and is being served.`, {
+      hint: 'Stop every replica of the older release first. The store was not changed.',
+    });
+  }
+  // Rewriting a large table may take longer than any other statement is given.
+  const extra = { ...(options.extra as object), query_timeout: undefined };
+  const source = await (await newDataSource({ ...options, extra })).initialize();
+  await source.runMigrations({ transaction: 'all' }).finally(() => source.destroy());
 }
 
 function explainOrm(error: unknown): never {

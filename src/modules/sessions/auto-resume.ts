@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Clock, formatDuration, HostLogger, type JournalEvent } from '../../../libs/sdk';
+import { formatDuration, HostLogger, type JournalEvent } from '../../../libs/sdk';
 import { MastOptions } from '../host';
 import { Journal, type SessionKey, type Transaction } from '../journal';
 import { interruptionOf, type Interruption } from './interruption';
@@ -24,7 +24,6 @@ export class AutoResume {
     private readonly journal: Journal,
     private readonly trials: Trials,
     private readonly outcomes: Outcomes,
-    private readonly clock: Clock,
     private readonly logger: HostLogger,
   ) {}
 
@@ -33,10 +32,11 @@ export class AutoResume {
     tx: Transaction,
     session: SessionKey,
     events: readonly JournalEvent[],
+    deliveredAt: number,
   ): Promise<boolean> {
     const interruption = interruptionOf(events);
     if (!interruption) return true;
-    const objection = this.objectionTo(session, interruption);
+    const objection = this.objectionTo(session, interruption, deliveredAt);
     if (objection) {
       await this.setAside(tx, session, interruption, objection);
       return false;
@@ -60,6 +60,7 @@ export class AutoResume {
   private objectionTo(
     session: SessionKey,
     { at, strikes, asked }: Interruption,
+    deliveredAt: number,
   ): Objection | undefined {
     const { autoResume = true, autoResumeWindowMs: windowMs = DEFAULT_WINDOW_MS } = this.options;
     if (strikes >= MOST_STRIKES) {
@@ -68,7 +69,7 @@ export class AutoResume {
     }
     if (asked || this.trials.hasWaited(session)) return undefined;
     if (!autoResume) return { reason: 'auto-resume is off' };
-    if (windowMs === 0 || this.clock.now() - at <= windowMs) return undefined;
+    if (windowMs === 0 || deliveredAt - at <= windowMs) return undefined;
     return { reason: `it is more than ${formatDuration(windowMs)} old`, outcome: 'skipped_stale' };
   }
 

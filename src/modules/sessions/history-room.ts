@@ -1,22 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Limits } from '../../../libs/sdk';
 import type { SessionKey } from '../journal';
-import { Admission } from './admission';
 
 /** Rolls back a claim whose session cannot be read into memory yet. */
 export class NoRoom extends Error {
   constructor(
     readonly bytes: number,
-    readonly hasRun: boolean,
+    readonly midTurn: boolean,
   ) {
     super('no room for the session');
   }
 }
 
-interface Waiter {
-  bytes: number;
-  done: (admitted: boolean) => void;
-}
+type Line = Map<number, { bytes: number; admit: () => void }>;
 
 /**
  * A running turn holds its session's history in memory, so large sessions take turns. One that is
@@ -26,28 +22,23 @@ interface Waiter {
 export class HistoryRoom {
   private readonly held = new Map<number, number>();
   private heldBytes = 0;
-  private waiting = new Map<number, Waiter>();
+  /** An operator may be waiting on a turn that has begun, so those go ahead of new ones. */
+  private readonly begun: Line = new Map();
+  private readonly fresh: Line = new Map();
 
-  constructor(
-    private readonly limits: Limits,
-    private readonly admission: Admission,
-  ) {
-    admission.open.onCancel(() => this.admitWaiting());
-  }
+  constructor(private readonly limits: Limits) {}
 
   /** Taking twice is the same as once, since a claim may be run again. */
   take({ id }: SessionKey, bytes: number): boolean {
     const { runningTurnsBytes, runningTurns } = this.limits;
     if (bytes <= runningTurnsBytes / runningTurns || this.held.has(id)) return true;
-    return this.waiting.size === 0 && this.hold(id, bytes);
+    return this.begun.size + this.fresh.size === 0 && this.hold(id, bytes);
   }
 
-  /** True once the room is taken, and false if the host drains first. */
-  wait({ id }: SessionKey, { bytes, hasRun }: NoRoom): Promise<boolean> {
-    return new Promise((done) => {
-      // Somebody may be waiting on a turn that has begun, so it goes ahead of new ones.
-      if (hasRun) this.waiting = new Map([[id, { bytes, done }], ...this.waiting]);
-      else this.waiting.set(id, { bytes, done });
+  /** Resolves with the room taken. */
+  wait({ id }: SessionKey, { bytes, midTurn }: NoRoom): Promise<void> {
+    return new Promise((admit) => {
+      (midTurn ? this.begun : this.fresh).set(id, { bytes, admit });
       this.admitWaiting();
     });
   }
@@ -58,11 +49,12 @@ export class HistoryRoom {
   }
 
   private admitWaiting(): void {
-    const { draining } = this.admission;
-    for (const [id, { bytes, done }] of this.waiting) {
-      if (!draining && !this.hold(id, bytes)) return;
-      this.waiting.delete(id);
-      done(!draining);
+    for (const line of [this.begun, this.fresh]) {
+      for (const [id, { bytes, admit }] of line) {
+        if (!this.hold(id, bytes)) return;
+        line.delete(id);
+        admit();
+      }
     }
   }
 

@@ -10,6 +10,9 @@ export class InProcessTurnQueue extends TurnQueue {
   private readonly ordinary = new Map<number, SessionKey>();
   /** For each running session, whether it was asked for again meanwhile, and how urgently. */
   private readonly running = new Map<number, { again?: boolean }>();
+  private standingAside = 0;
+  /** Runs that stood aside, and want a slot back. */
+  private readonly returning: (() => void)[] = [];
 
   constructor(private readonly limits: Limits) {
     super();
@@ -32,6 +35,17 @@ export class InProcessTurnQueue extends TurnQueue {
     this.fillSlots();
   }
 
+  async standAside(until: Promise<void>): Promise<boolean> {
+    this.standingAside++;
+    this.fillSlots();
+    await until;
+    await new Promise<void>((goOn) => {
+      this.returning.push(goOn);
+      this.fillSlots();
+    });
+    return this.run !== undefined;
+  }
+
   stop(): Promise<void> {
     this.run = undefined;
     return Promise.resolve();
@@ -42,10 +56,16 @@ export class InProcessTurnQueue extends TurnQueue {
   }
 
   private fillSlots(): void {
-    while (this.run && this.running.size < this.limits.runningTurns) {
+    while (this.running.size - this.standingAside < this.limits.runningTurns) {
+      const goOn = this.returning.shift();
+      if (goOn) {
+        this.standingAside--;
+        goOn();
+        continue;
+      }
       const waiting = this.urgent.size > 0 ? this.urgent : this.ordinary;
       const session = waiting.values().next().value;
-      if (!session) return;
+      if (!session || !this.run) return;
       waiting.delete(session.id);
 
       const slot: { again?: boolean } = {};

@@ -87,6 +87,10 @@ export class ReplicaTurnQueue extends TurnQueue {
     (urgent ? this.urgentOffers : this.offers).add({ session, urgent });
   }
 
+  standAside(until: Promise<void>): Promise<boolean> {
+    return this.local.standAside(until);
+  }
+
   async stop(): Promise<void> {
     this.stopped = true;
     clearTimeout(this.sweeper);

@@ -1,5 +1,7 @@
 import { Limits, printable, Refusal, type JournalEvent } from '../../../libs/sdk';
 import {
+  codesOf,
+  EVENT_CODES,
   UnknownSessionError,
   type Journal,
   type SessionKey,
@@ -93,6 +95,16 @@ export class SessionStore {
   /** Gives the new epoch, which fences off any earlier run, or nothing if there is no turn to run. */
   claim(sql: Sql, { id }: SessionKey): Promise<{ epoch: number; bytes: number } | undefined> {
     return sql.one(CLAIM, [id]);
+  }
+
+  /** Whether a turn has begun and not ended. */
+  async isMidTurn(sql: Sql, { id }: SessionKey): Promise<boolean> {
+    const latest = await sql.one<{ type: number }>(
+      `SELECT type FROM mast_events WHERE session_id = ?
+       AND type IN (${codesOf('turn.started', 'turn.ended')}) ORDER BY seq DESC LIMIT 1`,
+      [id],
+    );
+    return latest?.type === EVENT_CODES['turn.started'];
   }
 
   /**

@@ -31,6 +31,7 @@ import { AutoResume } from './auto-resume';
 import { HistoryRoom, NoRoom } from './history-room';
 import { Recovery } from './recovery';
 import { SessionStore } from './session.store';
+import { TurnQueue } from './turn-queue';
 import {
   obey,
   reasonNotToContinue,
@@ -63,6 +64,7 @@ export class TurnExecutor {
     private readonly dispatcher: Dispatcher,
     private readonly autoResume: AutoResume,
     private readonly room: HistoryRoom,
+    private readonly queue: TurnQueue,
     private readonly recovery: Recovery,
     private readonly clock: Clock,
     private readonly environment: Environment,
@@ -155,14 +157,18 @@ export class TurnExecutor {
   private async claimWhenThereIsRoom(
     key: SessionKey,
     workload: LoadedWorkload,
+    deliveredAt = this.clock.now(),
   ): Promise<ClaimedTurn | undefined> {
     try {
       return await this.persist(key, () =>
-        this.journal.transact((tx) => this.claim(tx, key, workload), { session: key.name }),
+        this.journal.transact((tx) => this.claim(tx, key, workload, deliveredAt), {
+          session: key.name,
+        }),
       );
     } catch (error) {
       if (!(error instanceof NoRoom)) throw error;
-      if (await this.room.wait(key, error)) return this.claimWhenThereIsRoom(key, workload);
+      if (!(await this.queue.standAside(this.room.wait(key, error)))) return undefined;
+      return this.claimWhenThereIsRoom(key, workload, deliveredAt);
     }
   }
 
@@ -170,15 +176,19 @@ export class TurnExecutor {
     tx: Transaction,
     key: SessionKey,
     { roster, shape: configured }: LoadedWorkload,
+    deliveredAt: number,
   ): Promise<ClaimedTurn | undefined> {
     if (this.shutdown.reason) return undefined;
     const claimed = await this.sessions.claim(tx.sql, key);
     if (!claimed) return this.releaseDeadRun(tx, key);
     const { epoch, bytes } = claimed;
-    if (!this.room.take(key, bytes)) throw new NoRoom(bytes, epoch > 1);
+    if (!this.room.take(key, bytes)) {
+      throw new NoRoom(bytes, await this.sessions.isMidTurn(tx.sql, key));
+    }
     if (epoch > 1) await this.effects.markLost(tx, key);
     const events = await selectEvents(tx.sql, key.id);
-    if (epoch > 1 && !(await this.autoResume.allows(tx, key, events))) return undefined;
+    if (epoch > 1 && !(await this.autoResume.allows(tx, key, events, deliveredAt)))
+      return undefined;
 
     const lastEnded = events.findLast((event) => event.type === 'turn.ended')?.data.turn ?? 0;
     const { seq: turn, data: message } = events.find(

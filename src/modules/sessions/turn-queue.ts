@@ -10,6 +10,9 @@ export abstract class TurnQueue {
   /** `urgent` is for a turn that an operator is waiting on. It goes ahead of new ones. */
   abstract enqueue(session: SessionKey, urgent: boolean): void;
 
+  /** Lends a run's slot to others while it waits. False if the queue has stopped meanwhile. */
+  abstract standAside(until: Promise<void>): Promise<boolean>;
+
   /** Starts nothing more. What is waiting stays in the journal. */
   abstract stop(): Promise<void>;
 
