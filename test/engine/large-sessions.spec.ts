@@ -84,7 +84,10 @@ it('leaves a waiting session to the next start when the host drains', async () =
 });
 
 it('gives room to an approved turn before a message that has waited longer', async () => {
-  const { host, held, start, run, letAllGo, idle } = await crowdedHost({ parked: true });
+  const { host, held, start, run, letAllGo, idle } = await crowdedHost({
+    parked: true,
+    store: freshSqliteStore(),
+  });
   await start('c', 10_000);
   await host.get(TurnRunner).answer({ session: 'asks', response: APPROVE, caller: DANA });
   await run('small', 100);
