@@ -1,6 +1,8 @@
 /** The host's limits. Inject this class to read the ones in force. */
 export class Limits {
   readonly requestBodyBytes: number = 4 * 1024 * 1024;
+  /** The total size of the large A2A and AG-UI requests that are open at once. */
+  readonly openBodiesBytes: number = 32 * 1024 * 1024;
   readonly jsonDepth: number = 64;
   readonly configFileBytes: number = 1024 * 1024;
   readonly toolResultBytes: number = 64 * 1024;

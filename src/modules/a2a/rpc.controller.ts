@@ -22,6 +22,7 @@ import {
   EventStreams,
   Exchange,
   Http,
+  OpenBodies,
   Public,
   readJson,
   Scoped,
@@ -55,6 +56,7 @@ export class RpcController {
     private readonly driver: TaskDriver,
     private readonly reader: TaskReader,
     private readonly streams: EventStreams,
+    private readonly bodies: OpenBodies,
     private readonly logger: HostLogger,
   ) {}
 
@@ -82,6 +84,7 @@ export class RpcController {
 
     const id = request.id ?? null;
     try {
+      this.bodies.hold(http);
       return await this.answer(http, request, id);
     } catch (error) {
       const failure = describeFailure(error);

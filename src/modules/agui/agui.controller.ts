@@ -3,7 +3,7 @@ import { PROTOCOL_VERSION } from '@ag-ui/core';
 import { Refusal } from '../../../libs/sdk';
 import { RateLimits } from '../auth';
 import { OutsideAccess } from '../exposure';
-import { Exchange, Http, Public, readJson, Scoped, Surface } from '../http';
+import { Exchange, Http, OpenBodies, Public, readJson, Scoped, Surface } from '../http';
 import { SurfaceMetrics } from '../observability';
 import { Endpoints, type Endpoint } from './endpoints';
 import { readRun } from './read-run';
@@ -27,6 +27,7 @@ export class AguiController {
     private readonly access: OutsideAccess,
     private readonly rates: RateLimits,
     private readonly streamer: RunStreamer,
+    private readonly bodies: OpenBodies,
     private readonly metrics: SurfaceMetrics,
   ) {}
 
@@ -74,6 +75,7 @@ export class AguiController {
     this.access.demand('agui', http, endpoint.auth);
     await this.rates.take('agui', http.caller.identity, endpoint.workload);
     const request = readRun(await readJson(http));
+    this.bodies.hold(http);
     const session = new RunSession(endpoint, request);
     return this.streamer.serve({ http, endpoint, request, session });
   }

@@ -11,7 +11,7 @@ import { getMetadataStorage, Validator } from './validators';
 const validator = new Validator();
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-const LARGE_BODY_BYTES = 256 * 1024;
+export const LARGE_BODY_BYTES = 256 * 1024;
 let largeBodies = Promise.resolve();
 
 /** Reads a stream that nothing has read yet. */
@@ -99,15 +99,21 @@ function fieldsOf(type: Type): Map<string, string> {
 
 /** Gives nothing if a host's body parser has read the bytes and kept only its result. */
 async function bytesIfKept(
-  { request, platformRequest, limits }: Exchange,
-  limit = limits.requestBodyBytes,
+  http: Exchange,
+  limit = http.limits.requestBodyBytes,
 ): Promise<Buffer | undefined> {
+  const { request, platformRequest } = http;
   if (request.readable && !request.readableDidRead) {
     platformRequest.rawBody = await readStream(request, limit);
   }
-  const size = platformRequest.rawBody?.length ?? Number(request.headers['content-length']);
+  const size = bodySizeOf(http);
   if (size > limit) throw tooLarge(limit);
   return platformRequest.rawBody ?? (size === 0 ? Buffer.alloc(0) : undefined);
+}
+
+/** Not a number, if a host's parser has read a body that came in chunks. */
+export function bodySizeOf({ request, platformRequest }: Exchange): number {
+  return platformRequest.rawBody?.length ?? Number(request.headers['content-length']);
 }
 
 function tooLarge(limit: number): HttpRefusal {

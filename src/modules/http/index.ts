@@ -14,3 +14,4 @@ export {
 export { accessOf, Public, Scoped, type RouteAccess } from './route-access';
 export { listenerOfRoute, Surface, type SurfaceOptions } from './surface';
 export * from './validators';
+export { OpenBodies } from './open-bodies';

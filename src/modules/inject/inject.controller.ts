@@ -35,6 +35,8 @@ export class InjectController {
       waits: !prefersAsync(http),
       ...senderOf(http),
     });
+    // The reply may wait for a long turn, which has its own copy.
+    http.platformRequest.rawBody = undefined;
     return this.replies.reply(http, receipt, { done: 'accepted', failed: 'dispatch failed' });
   }
 }
