@@ -39,7 +39,8 @@ async function gauge(daemon, name) {
   return Number(new RegExp(`^${name}{.*} (.+)`, 'm').exec((await daemon.send('/metrics')).text)[1]);
 }
 
-const bodyOf = (bytes) => `{"plan":{},"log":"${''.padEnd(bytes - 20, 'a line of the log ')}"}`;
+const bodyOf = (bytes, members = '"plan":{}') =>
+  `{${members},"log":"`.padEnd(bytes - 2, 'a line of the log ') + '"}';
 
 await withDaemon(async (daemon, inject) => {
   const huge = (bytes) => {
@@ -56,23 +57,25 @@ await withDaemon(async (daemon, inject) => {
   await scale('tool result', [6500, 65_000, 6_500_000], read, { daemon });
 });
 
-await withDaemon(async (daemon, inject) => {
-  const body = bodyOf(4 * MIB);
-  const count = QUICK ? 32 : 256;
-  const ms = await timed(async () => assert.equal(await inject(body), 202), count, count);
-  const { peakMb } = await daemon.usage();
-  rows.push({ limit: `${count} full bodies at once`, 'under ms': round(ms), 'peak MB': peakMb });
-});
+for (const thinkMs of [0, 1000]) {
+  await withDaemon(async (daemon, inject) => {
+    const body = bodyOf(4 * MIB, `"plan":{"thinkMs":${thinkMs}}`);
+    const count = QUICK ? 32 : 256;
+    const ms = await timed(async () => assert.equal(await inject(body), 202), count, count);
+    const { peakMb } = await daemon.usage();
+    const limit = `${count} full bodies at once, ${thinkMs} ms model`;
+    rows.push({ limit, 'under ms': round(ms), 'peak MB': peakMb });
+  });
+}
 
 await withDaemon(async (daemon, inject) => {
-  const body =
-    bodyOf(4 * MIB)
-      .replace('{}', '{"thinkMs":1000}')
-      .slice(0, -16) + '"}';
-  const count = QUICK ? 32 : 256;
-  const ms = await timed(async () => assert.equal(await inject(body), 202), count, count);
-  const { peakMb } = await daemon.usage();
-  rows.push({ limit: 'the same, with a 1 s model', 'under ms': round(ms), 'peak MB': peakMb });
+  const body = bodyOf(4 * MIB, '"plan":{},"uid":"one"');
+  const send = async (count) => {
+    let status;
+    await timed(async () => (status = await inject(body)), count);
+    return status;
+  };
+  await scale('one session, in full bodies', [1, 14, 1], send, { repeat: 1, daemon });
 });
 
 await withDaemon(

@@ -13,6 +13,8 @@ export class Limits {
   /** The total size of the large sessions whose turns run at once. */
   readonly runningTurnsBytes: number = 64 * 1024 * 1024;
   readonly waitingTurns: number = 100_000;
+  /** A session whose history is larger takes no more messages. */
+  readonly sessionBytes: number = 64 * 1024 * 1024;
   /** The messages that may wait behind one session's current turn, and their total size. */
   readonly sessionBacklog: number = 1000;
   readonly sessionBacklogBytes: number = 16 * 1024 * 1024;

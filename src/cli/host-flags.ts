@@ -45,6 +45,7 @@ const LIMIT_HELP: Partial<Record<string, string>> = {
   sessionBacklog: 'messages that may wait in one session before 429',
   openBodiesBytes: 'total size of the large A2A and AG-UI requests that are open at once',
   runningTurnsBytes: 'total size of the large sessions whose turns run at once',
+  sessionBytes: 'size of a history past which its session takes no more messages',
   sessionBacklogBytes: 'total size of the messages that wait in one session',
   turnLockMs: "on PostgreSQL, until a silent replica's turns are taken over",
 };

@@ -27,6 +27,19 @@ describe('messages behind a parked turn', () => {
   });
 });
 
+it('refuses a message that would take its session past the limit, and still takes a verdict', async () => {
+  const scale = fakeTool('scale');
+  const script = [callsTool(scale), finishes('Scaled.')];
+  const host = await testHost({ tools: [scale], script, limits: { sessionBytes: 10_000 } });
+  await host.runUntilPaused('x'.repeat(6000), { session: 's' });
+
+  await expect(host.mast.run('y'.repeat(6000), { session: 's' })).rejects.toMatchObject({
+    kind: 'conflict',
+    code: 'session_full',
+  });
+  expect(await host.mast.approve('s')).toMatchObject({ outcome: 'completed', pendingTurns: 0 });
+});
+
 it('refuses an idempotency key that comes again for another session', async () => {
   const host = await testHost({ script: () => finishes('ok') });
   const send = (session) => host.mast.run('go', { session, idempotencyKey: 'k' });

@@ -1,6 +1,5 @@
 import { printable, Refusal, type JournalEvent, type Limits } from '../../../libs/sdk';
 import {
-  codesOf,
   selectEvents,
   type Projection,
   type SessionKey,
@@ -9,6 +8,7 @@ import {
   type SqlValue,
   type Transaction,
 } from '../journal/journal.store';
+import { checkBacklog, checkSize } from './session-limits';
 import { stopAskedBy, WriteWithheld } from './turn-stops';
 
 export const NOT_HELD = 'aborted IS NULL AND paused IS NULL AND halted IS NULL';
@@ -90,8 +90,9 @@ export function sessionTransitions(
         set: `pending = pending + 1, ${UNLESS_PARKED}`,
         ...unlessHeld(session),
       });
-      if (moved && moved.pending > 1)
-        await checkBacklog(tx.sql, session, moved.pending - 1, limits);
+      if (!moved || event.seq === 1) return;
+      await checkSize(tx.sql, session, limits);
+      if (moved.pending > 1) await checkBacklog(tx.sql, session, moved.pending - 1, limits);
     },
     'turn.parked': (event, session, tx) =>
       move(event, session, tx, {
@@ -180,30 +181,6 @@ async function checkMayWrite(sql: Sql, { id, name }: SessionKey): Promise<void> 
   const [event] = await selectEvents(sql, id, { after: stop_seq - 1, limit: 1 });
   const stop = event && stopAskedBy(event);
   if (stop) throw new WriteWithheld(stop);
-}
-
-/** Each run reads the messages that wait behind its turn, so they must not pile up without end. */
-async function checkBacklog(
-  sql: Sql,
-  { id, name }: SessionKey,
-  waiting: number,
-  { sessionBacklog, sessionBacklogBytes }: Limits,
-): Promise<void> {
-  const full = (limit: string): Refusal =>
-    new Refusal(
-      'overloaded',
-      'backlog_full',
-      `at most ${limit} may wait in session ${name}; try again once its turn has ended`,
-    );
-  if (waiting > sessionBacklog) throw full(`${sessionBacklog} messages`);
-  const size = await sql.one<{ bytes: number }>(
-    `SELECT sum(bytes) AS bytes FROM (
-       SELECT octet_length(data) AS bytes FROM mast_events
-       WHERE session_id = ? AND type = ${codesOf('turn.received')}
-       ORDER BY seq DESC LIMIT ?) AS waiting`,
-    [id, waiting],
-  );
-  if (size!.bytes > sessionBacklogBytes) throw full(`${sessionBacklogBytes} bytes of messages`);
 }
 
 async function holdsOf(sql: Sql, { id }: SessionKey): Promise<Holds> {

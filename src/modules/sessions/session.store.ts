@@ -8,6 +8,7 @@ import {
   type SessionRow,
   type Sql,
 } from '../journal/journal.store';
+import { HISTORY_BYTES } from './session-limits';
 import { NOT_HELD, sessionTransitions } from './session-transitions';
 import { WriteWithheld, type TurnSuspended } from './turn-stops';
 
@@ -28,8 +29,7 @@ const RESERVED_SUFFIX = ':mast-ops';
 const CLAIM = `UPDATE mast_sessions SET status = 'running', epoch = epoch + 1, appends = 0,
     stop_seq = 0, interrupted = NULL
   WHERE status IN ('ready', 'running') AND ${NOT_HELD} AND id = ?
-  RETURNING epoch,
-    (SELECT sum(octet_length(data)) FROM mast_events WHERE session_id = mast_sessions.id) AS bytes`;
+  RETURNING epoch, ${HISTORY_BYTES} AS bytes`;
 
 export function checkSessionId(id: string): void {
   const refuse = (problem: string): Refusal =>
