@@ -18,7 +18,8 @@ export class Clock {
           : setTimeout(fire, Math.max(left, 0));
     };
     wait(ms);
-    return () => clearTimeout(timer);
+    // Once it is unreferenced, Node keeps its list for that delay instead of building one each time.
+    return () => clearTimeout(timer.unref());
   }
 
   /** Rejects with the signal's reason if it is aborted first. */

@@ -60,12 +60,13 @@ export class RunningSession extends SessionHistory {
     this.events.push(stamped);
     this.unsaved.push(stamped);
     // A commit usually follows within this tick, and takes the event along.
-    this.autosave ??= setImmediate(() => void this.commit().catch(() => undefined));
+    this.autosave ??= setImmediate(() => {
+      this.autosave = undefined;
+      if (this.unsaved.length > 0) void this.commit().catch(() => undefined);
+    });
   }
 
   override commit(event?: NewEvent): Promise<void> {
-    clearImmediate(this.autosave);
-    this.autosave = undefined;
     const saved = this.saving.then(() => this.save(event && this.journal.stamp(event)));
     this.saving = saved.catch(() => undefined);
     return saved;

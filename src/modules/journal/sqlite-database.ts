@@ -86,7 +86,9 @@ export class SqliteDatabase implements Database {
 
 // Small pages waste less of each event's last page. The size must be set before WAL is.
 const CREATION_PRAGMAS = 'PRAGMA page_size = 2048; PRAGMA journal_mode = WAL';
+// Work is nearly all on the newest pages, and a small cache of them stays in the processor's own.
 const CONNECTION_PRAGMAS = `
+  PRAGMA cache_size = -1024;
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = NORMAL;
   PRAGMA temp_store = MEMORY;

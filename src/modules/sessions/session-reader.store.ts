@@ -20,7 +20,13 @@ import {
   type Sql,
   type SqlValue,
 } from '../journal/journal.store';
-import { CANDIDATES, stateColumn, type SessionState, type StatedRow } from './session-state';
+import {
+  CANDIDATES,
+  stateColumn,
+  statedColumns,
+  type SessionState,
+  type StatedRow,
+} from './session-state';
 import { checkSessionId, keyOfSession } from './session.store';
 
 export { SESSION_STATES, type SessionState } from './session-state';
@@ -111,7 +117,7 @@ export class SessionReader {
     return this.journal.read(async (sql) => {
       const rows: StatedRow[] = [];
       for (const candidates of state ? CANDIDATES[state] : ['1 = 1']) {
-        const text = `SELECT *, ${stateColumn(served)} AS state FROM mast_sessions
+        const text = `SELECT ${statedColumns(served)} FROM mast_sessions
           WHERE ${candidates}${where} ORDER BY updated_at DESC, id DESC LIMIT ?`;
         for (const row of await sql.all<StatedRow>(text, [...values, limit + 1])) rows.push(row);
       }
@@ -221,7 +227,7 @@ export class SessionReader {
 }
 
 const byName = (served: boolean): string =>
-  `SELECT *, ${stateColumn(served)} AS state FROM mast_sessions WHERE name = ?`;
+  `SELECT ${statedColumns(served)} FROM mast_sessions WHERE name = ?`;
 const BY_NAME = { served: byName(true), unserved: byName(false) };
 
 export function readCursor(cursor: string | undefined): [number, number] | undefined {

@@ -11,8 +11,15 @@ export const SESSION_STATES = [
 
 export type SessionState = (typeof SESSION_STATES)[number];
 
-/** A row with its state worked out, by `stateColumn`. */
-export type StatedRow = SessionRow & { state: SessionState };
+type Bookkeeping = 'epoch' | 'appends' | 'wake_seq' | 'stop_seq' | 'unlisted_seq';
+
+/** What `statedColumns` selects. */
+export type StatedRow = Omit<SessionRow, Bookkeeping> & { state: SessionState };
+
+export function statedColumns(served: boolean): string {
+  return `id, name, workload, user_id, last_seq, status, pending, aborted, paused, halted,
+    interrupted, failure, created_at, updated_at, ${stateColumn(served)} AS state`;
+}
 
 /** With no daemon serving the store, a turn that it has down as running was cut off. */
 export function stateColumn(served: boolean): string {

@@ -9,10 +9,10 @@ import {
   type Sql,
 } from '../journal/journal.store';
 import { HISTORY_BYTES } from './session-limits';
-import { NOT_HELD, sessionTransitions } from './session-transitions';
+import { holdOn, NOT_HELD, sessionTransitions } from './session-transitions';
 import { WriteWithheld, type TurnSuspended } from './turn-stops';
 
-export { holdOn } from './session-transitions';
+export { holdOn };
 
 export interface NewSession {
   name: string;
@@ -79,6 +79,19 @@ export class SessionStore {
     const row = await this.find(sql, name);
     if (!row) throw new UnknownSessionError(name);
     return row;
+  }
+
+  /** Refuses a session that takes no turns. */
+  async unheld(sql: Sql, name: string): Promise<SessionKey> {
+    checkSessionId(name);
+    const row = await sql.one<SessionRow>(
+      'SELECT id, workload, aborted, paused, halted FROM mast_sessions WHERE name = ?',
+      [name],
+    );
+    if (!row) throw new UnknownSessionError(name);
+    const hold = holdOn(name, row);
+    if (hold) throw hold;
+    return { id: row.id, name, workload: row.workload };
   }
 
   /** Gives the session that already has the name, if there is one, whatever its workload. */

@@ -93,11 +93,8 @@ export class TurnFollower {
     // Unless a run is sure to follow, the session may already be waiting.
     let look = receipt.behind !== false;
 
-    for await (const events of this.journal.feed.follow(
-      session,
-      look ? cursor - 1 : cursor,
-      stop,
-    )) {
+    const after = look ? cursor - 1 : cursor;
+    for await (const events of this.journal.feed.follow(session, after, stop)) {
       for (const event of events) {
         look ||= BOUNDARIES.has(event.type);
         if (event.type !== 'turn.parked' && event.type !== 'turn.ended') continue;
@@ -134,6 +131,10 @@ export class TurnFollower {
   }
 }
 
-function isMoving({ status, paused, halted }: SessionRow): boolean {
+function isMoving({
+  status,
+  paused,
+  halted,
+}: Pick<SessionRow, 'status' | 'paused' | 'halted'>): boolean {
   return status === 'running' || (status === 'ready' && (paused ?? halted) === null);
 }

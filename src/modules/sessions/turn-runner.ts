@@ -23,7 +23,7 @@ import { Workloads, type LoadedWorkload } from '../roster';
 import { AcknowledgeStore, type Acknowledged } from './acknowledge.store';
 import { Admission } from './admission';
 import { RequestStore } from './request.store';
-import { holdOn, keyOfSession, SessionStore } from './session.store';
+import { SessionStore } from './session.store';
 import { TurnFollower, type Receipt, type TurnResult } from './turn-follower';
 
 export interface Submission {
@@ -236,10 +236,7 @@ export class TurnRunner {
     name: string,
     id: string | undefined,
   ): Promise<{ session: SessionKey; question: OpenQuestion }> {
-    const row = await this.sessions.get(sql, name);
-    const hold = holdOn(name, row);
-    if (hold) throw hold;
-    const session = keyOfSession(row);
+    const session = await this.sessions.unheld(sql, name);
     const open = await this.questions.open(sql, session);
     const [question, another] = open.filter((each) => id === undefined || each.id === id);
     if (question && !another) return { session, question };

@@ -172,7 +172,7 @@ export class GateInterceptor implements InterceptsTools {
 
   /** The store has the last word, and may refuse the intent: for a freeze, say. */
   private async pass(call: ToolCall, authority: Authority, next: NextTool): Promise<ToolOutcome> {
-    const outcome = await next({ ...call, authority });
+    const outcome = await next(withAuthority(call, authority));
     if (outcome.kind === 'refused') this.audit(call, outcome.code, outcome.detail);
     return outcome;
   }
@@ -180,6 +180,11 @@ export class GateInterceptor implements InterceptsTools {
 
 function withArgs(call: ToolCall, args: ToolCall['args']): ToolCall {
   return args === call.args ? call : { ...call, args };
+}
+
+/** Spreading the call would read its `signal`, which is costly to make and seldom needed. */
+function withAuthority(call: ToolCall, authority: Authority): ToolCall {
+  return Object.create(call, { authority: { value: authority } }) as ToolCall;
 }
 
 function grantFor({ session, name, args }: ToolCall): HeldGrant | undefined {
