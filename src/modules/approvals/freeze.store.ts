@@ -34,9 +34,11 @@ export class FreezeStore {
   }
 
   async on(sql: Sql, workload: string): Promise<Freeze | undefined> {
-    // There is seldom any row, so reading them all is the cheapest way to ask.
-    const freezes = await this.all(sql);
-    return freezes.find((freeze) => (freeze.workload ?? workload) === workload);
+    const row = await sql.one<FreezeRow>('SELECT * FROM mast_freezes WHERE workload IN (?, ?)', [
+      workload,
+      EVERY_WORKLOAD,
+    ]);
+    return row && toFreeze(row);
   }
 
   async all(sql: Sql): Promise<Freeze[]> {

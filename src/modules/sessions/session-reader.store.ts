@@ -207,6 +207,10 @@ export class SessionReader {
 
   private async summarise(sql: Sql, row: StatedRow, served: boolean): Promise<SessionSummary> {
     const cutOff = !served && row.state === 'interrupted' && row.status !== 'blocked';
+    const [questions, ambiguousEffects] = await Promise.all([
+      row.pending > 0 ? this.questions.open(sql, row) : [],
+      this.effects.ambiguous(sql, row, served && row.status === 'running'),
+    ]);
     return {
       session: row.name,
       workload: row.workload,
@@ -220,8 +224,8 @@ export class SessionReader {
       halted: row.halted ?? undefined,
       interrupted: row.interrupted ?? (cutOff ? 'the daemon is not running' : undefined),
       failure: row.failure ?? undefined,
-      questions: row.pending > 0 ? await this.questions.open(sql, row) : [],
-      ambiguousEffects: await this.effects.ambiguous(sql, row, served && row.status === 'running'),
+      questions,
+      ambiguousEffects,
     };
   }
 }
